@@ -43,7 +43,7 @@ def read_delimited(
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     if declared := _SEP_LINE.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
-    last_line = (header_row or 0) + HEADER_SEARCH_ROWS
+    last_line = min(header_row or 0, len(text)) + HEADER_SEARCH_ROWS
     heads = {each: _head(text, each, last_line) for each in separator or usual + SEPARATORS}
     separator = max(heads, key=lambda each: _fit(heads[each], wanted))
     header = find_header(heads[separator], wanted, header_row)
@@ -129,8 +129,9 @@ def _records(body: str, separator: str, lines_above: int) -> Iterator[Row]:
 
 
 def _ragged(row: Row, header: Row, separator: str) -> SplitkeepError:
+    cells = "only one cell" if len(row.cells) == 1 else f"{len(row.cells)} cells"
     return SplitkeepError(
-        f"line {row.number:,} has {len(row.cells)} cells where the header has {len(header.cells)}: "
+        f"line {row.number:,} has {cells} where the header has {len(header.cells)}: "
         f"{brief(separator.join(row.cells))}. Put quotes around a cell that holds {separator!r}, remove a "
         f"line that is not data, or name the right separator, as in {option('separator', ';')}."
     )

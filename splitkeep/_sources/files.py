@@ -109,7 +109,8 @@ class File:
         if kind == "jsonl":
             return read_jsonl(text, wanted)
         if kind == "txt" and not (wanted.required or self.separator or self.header_row):
-            lines = read_list(text)
+            if (lines := read_list(text)).is_empty():
+                raise SplitkeepError("it is empty.")
             if not lines.str.contains("\t", literal=True).any():  # Excel saves its tables as .txt too
                 return lines
         usual = "," if kind == "csv" else "\t"
@@ -131,10 +132,13 @@ class File:
         """The file's text, with every line ending in `\\n`."""
         name = self.encoding or "utf-8"
         try:
+            "".encode(name)  # codecs such as "hex" exist, but are not for text
             encoding = webencodings.Encoding(name, codecs.lookup(name))
             text: str = webencodings.decode(self.path.read_bytes(), encoding, errors="strict")[0]
         except LookupError:
-            raise SplitkeepError(f"there is no encoding {brief(name)}. Try 'cp1252' or 'utf-8'.") from None
+            raise SplitkeepError(
+                f"there is no text encoding {brief(name)}. Try 'cp1252' or 'utf-8'."
+            ) from None
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise SplitkeepError(

@@ -62,7 +62,10 @@ def _matching(names: pl.Series, pattern: str) -> pl.Series:
     wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     tokens = re.findall(r"\*\*/?|\[[^\]]+\]|.", unicodedata.normalize("NFC", pattern))
     regex = "".join(wildcards.get(token) or _literal_or_set(token) for token in tokens)
-    matching = names.filter(names.str.normalize("NFC").str.contains(f"(?is)(?:^|/){regex}$"))
+    try:
+        matching = names.filter(names.str.normalize("NFC").str.contains(f"(?is)(?:^|/){regex}$"))
+    except pl.exceptions.ComputeError:
+        raise SplitkeepError(f"{brief(pattern)} is not a valid glob. Write one such as '*.jpg'.") from None
     if len(names) and not len(matching):
         raise SplitkeepError(f"No file matches {brief(pattern)}. The files are {few(names, len(names))}.")
     return matching

@@ -17,6 +17,8 @@ PADDING = (
     "\u2028\u2029\u202f\u205f\u3000\u200b\ufeff"
 )
 
+_TOTAL = re.compile(r"(Totals?|TOTALS?|Grand [Tt]otal|GRAND TOTAL|Sum|SUM|Summe|Gesamt|Totale|合计|合計) ?:?")
+
 
 @dataclass(frozen=True)
 class Row:
@@ -81,6 +83,7 @@ def take_columns(body: pl.LazyFrame, header: Row, positions: dict[str, int]) -> 
     chosen = [stripped(pl.nth(at)).alias(name) for name, at in positions.items()]
     titles = [cell.strip(PADDING) or None for cell in header.cells]
     table = body.select(chosen).collect()
+    _refuse_total(body)
     first, first_at = next(iter(positions.items()))
     if not table[first].has_nulls() and not (table[first] == titles[first_at]).any():
         return table
@@ -110,6 +113,17 @@ def option(name: str, example: object) -> str:
 def listed(names: Sequence[str]) -> str:
     shown = ", ".join(map(brief, names[:COLUMNS_SHOWN]))
     return shown if len(names) <= COLUMNS_SHOWN else f"{shown} and {len(names) - COLUMNS_SHOWN:,} more"
+
+
+def _refuse_total(body: pl.LazyFrame) -> None:
+    """A spreadsheet's closing row of totals would pass for one more example."""
+    end = body.tail(HEADER_SEARCH_ROWS).select(stripped(pl.all())).collect()
+    rows = [[cell for cell in row if cell] for row in end.iter_rows() if any(row)]
+    if rows and _TOTAL.fullmatch(rows[-1][0]):
+        raise SplitkeepError(
+            f"its last row looks like a sum, not an example: {listed(rows[-1])}. Remove the row, or move it "
+            "up if it is data."
+        )
 
 
 def _numbered(rows: Sequence[Row], number: int) -> Row:

@@ -39,7 +39,7 @@ def _parse(text: str, schema: dict[str, pl.DataType]) -> pl.DataFrame:
     try:
         return pl.read_ndjson(text.encode(), schema=schema)
     except pl.exceptions.PolarsError:
-        # Python names the faulty line, or else it was only the NaN that Python itself writes.
+        # Python names the faulty line, or else it was only a NaN or an integer of over 128 bits.
         records = ({key: record.get(key) for key in schema} for record in _records(text))
         strict_json = "\n".join(map(json.dumps, records))
     try:
@@ -58,7 +58,7 @@ def _records(text: str, start: int = 0) -> Iterator[dict[str, Any]]:
     filled = ((number, line) for number, line in enumerate(lines_of(text), 1) if line.strip(PADDING))
     for number, line in islice(filled, start, None):
         try:
-            record = json.loads(line.strip(PADDING), parse_constant=lambda _: None)
+            record = json.loads(line.strip(PADDING), parse_int=str, parse_constant=lambda _: None)
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):

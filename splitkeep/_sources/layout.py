@@ -4,7 +4,10 @@ import polars as pl
 
 _IMAGE_FOLDERS = "images|jpegimages"
 _ANNOTATION_FOLDERS = "labels|masks|annotations"
+_PARALLEL_FOLDERS = f"{_IMAGE_FOLDERS}|{_ANNOTATION_FOLDERS}"
 _SPLIT_WORD = r"(?:^|[^a-z])(train|val|dev|eval|test)(?:ing|id|idation|uation)?(?:set)?(?:$|[^a-z])"
+_SPLIT_KIND = pl.col("name").str.to_lowercase().str.extract(_SPLIT_WORD)
+_IS_SPLIT = _SPLIT_KIND.is_not_null()
 # An extension has a letter, so the numbered files `scan.001` and `scan.002` are not one stem.
 _EXTENSION = r"(?i)([^/])\.\d?[a-z][a-z0-9]{0,7}(?:\.(?:gz|bz2|xz|zst))?$"
 _NOTE = r"(?i)\.(?:txt|xml|json|yaml|yml|csv|cls|lab|caption)$"
@@ -19,7 +22,7 @@ def stems(ids: pl.Series) -> pl.Series:
 
     Manifests pin these keys, so each depends on its own id alone, and this rule must not change.
     """
-    parent = f"(?i)(^|/)(?:{_IMAGE_FOLDERS}|{_ANNOTATION_FOLDERS})/"
+    parent = f"(?i)(^|/)(?:{_PARALLEL_FOLDERS})/"
     # A match uses up the slash that the next needs, so `images/labels/` takes a second pass.
     return (
         ids.str.replace(_EXTENSION, "${1}")
@@ -39,44 +42,43 @@ def is_annotation(ids: pl.Series, stems: pl.Series) -> pl.Series:
 def split_folders(ids: pl.Series) -> pl.Series | None:
     """Each file's train, val or test folder (null outside them), or None if the tree has no such layout."""
     parents = _parents(ids)
-    names = _split_names(parents.unique())
-    if not names:
+    folders = _folders(parents)
+    level = _split_level(folders)
+    if level is None:
         return None
-    return _by_parent(parents, pl.element().is_in(names)).alias("split")
+    return _first_of_each(parents, folders.filter(_IS_SPLIT, depth=level)).alias("split")
 
 
 def class_folders(ids: pl.Series) -> pl.Series:
-    """Each file's top folder, not counting split folders or the likes of `images` and `labels`."""
+    """Each file's top folder, below any split folder and not counting the likes of `images` and `labels`."""
     parents = _parents(ids)
-    distinct = parents.unique()
-    is_class = ~pl.element().is_in(_split_names(distinct))
-    if distinct.str.contains(f"(?i)(?:^|/)(?:{_IMAGE_FOLDERS})(?:/|$)").any():  # else `masks` is a class
-        is_class &= ~pl.element().str.contains(f"(?i)^(?:{_IMAGE_FOLDERS}|{_ANNOTATION_FOLDERS})$")
-    if names := _split_names(distinct):
-        below_split = pl.element().is_in(names).cum_max()
-        return _by_parent(parents, is_class & below_split).alias("label")
-    return _by_parent(parents, is_class).alias("label")
+    folders = _folders(parents)
+    has_images = folders["name"].str.contains(f"(?i)^(?:{_IMAGE_FOLDERS})$").any()
+    if (level := _split_level(folders)) is not None:
+        folders = folders.filter(pl.col("depth") > level)
+    if has_images:  # otherwise `masks` may well be a class
+        folders = folders.filter(~pl.col("name").str.contains(f"(?i)^(?:{_PARALLEL_FOLDERS})$"))
+    return _first_of_each(parents, folders).alias("label")
 
 
 def _parents(ids: pl.Series) -> pl.Series:
     return ids.cast(pl.String).str.replace(r"/?[^/]*$", "")
 
 
-def _by_parent(parents: pl.Series, condition: pl.Expr) -> pl.Series:
-    """For each parent, its first folder that meets the condition."""
-    distinct = parents.unique()
-    first = (
-        distinct.str.split("/").list.eval(pl.element().filter(condition & (pl.element() != ""))).list.first()
-    )
-    return parents.replace_strict(distinct, first, return_dtype=pl.String)
+def _folders(parents: pl.Series) -> pl.DataFrame:
+    """A row for each folder along each distinct parent path: `parent`, `name` and `depth`."""
+    paths = parents.unique().to_frame("parent").filter(pl.col("parent") != "")
+    folders = paths.with_columns(name=pl.col("parent").str.split("/")).explode("name")
+    return folders.with_columns(depth=pl.int_range(pl.len()).over("parent"))
 
 
-def _split_names(parents: pl.Series) -> list[str]:
-    """The split folders of the first level that consists mostly of them. One `train` alone is a class."""
-    parts = parents.filter(parents != "").str.split("/")
-    for depth in range(max(parts.list.len().unique(), default=0)):
-        names = parts.list.get(depth, null_on_oob=True).drop_nulls().unique()
-        words = names.str.to_lowercase().str.extract(_SPLIT_WORD)
-        if words.drop_nulls().n_unique() > 1 and 2 * words.count() >= len(names):
-            return names.filter(words.is_not_null()).to_list()
-    return []
+def _first_of_each(parents: pl.Series, folders: pl.DataFrame) -> pl.Series:
+    first = folders.unique("parent", keep="first")
+    return parents.replace_strict(first["parent"], first["name"], default=None, return_dtype=pl.String)
+
+
+def _split_level(folders: pl.DataFrame) -> int | None:
+    """The first depth that consists mostly of split folders. One `train` among vehicles is a class."""
+    levels = folders.unique(["depth", "name"]).group_by("depth")
+    fitting = levels.agg(fits=(_SPLIT_KIND.drop_nulls().n_unique() > 1) & (2 * _IS_SPLIT.sum() >= pl.len()))
+    return min(fitting.filter("fits")["depth"], default=None)
