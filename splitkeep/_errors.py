@@ -43,6 +43,11 @@ def few(values: Iterable[object], total: int | None = None) -> str:
     return f"{shown}, ..." if len(first) > SHOWN else shown
 
 
+def choice(name: str, value: object, *allowed: str) -> None:
+    if value not in allowed:
+        raise SplitkeepError(f"{name}={brief(value)} is not allowed. Pass {' or '.join(map(repr, allowed))}.")
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Around an optional import: turns its absence into the command that installs it."""

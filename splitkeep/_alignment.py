@@ -1,0 +1,134 @@
+"""Checks that data has the rows that were split, in the same order. Otherwise positions would leak."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import numpy as np
+import polars as pl
+
+from splitkeep._errors import SplitkeepError, brief
+from splitkeep._key_rules import read_keys
+from splitkeep._keys import Keys, Mask
+from splitkeep._rows import Rows
+from splitkeep._sources.contents import digest_contents
+from splitkeep._sources.foreign import is_a
+from splitkeep._sources.nesting import flatten, length, take_rows
+from splitkeep._sources.tables import as_table
+
+_FILE_LISTS = ("samples", "imgs", "file_paths", "filepaths", "image_paths", "paths", "files", "filenames")
+_SAMPLED = 32
+
+
+def check_aligned(rows: Rows, data: Any) -> None:
+    columns = flatten(data)[0]
+    for column in columns or [data]:
+        _check_length(rows, column)
+    if isinstance(data, Mapping) and rows.id_columns and all(name in data for name in rows.id_columns):
+        _check_ids(rows, [data[name] for name in rows.id_columns])
+    for column in columns:
+        if carried := _id_columns(rows.id_columns, column):
+            _check_ids(rows, carried)
+        elif (paths := _file_list(column, len(rows))) is not None:
+            _check_files(rows, paths)
+        elif not rows.ids.are_integers:
+            _check_not_reordered(rows, column)
+
+
+def _check_length(rows: Rows, column: Any) -> None:
+    found = length(column)
+    if found is None:
+        raise SplitkeepError(
+            f"Cannot take rows from {brief(column)}, a {type(column).__name__}. Pass arrays, lists, a "
+            "table, or a dataset with len() and [i]."
+        )
+    if found != len(rows):
+        raise SplitkeepError(
+            f"The data has {found:,} rows, and the split was made from {len(rows):,}. Pass the whole data in "
+            "the same order, or split this data: sk.load(path, data) gives the stored splits on any rows."
+        )
+
+
+def _id_columns(names: tuple[str, ...], column: Any) -> list[Any]:
+    if (table := as_table(column)) is not None:
+        return list(map(table.column, names)) if set(names) <= set(table.names) else []
+    if isinstance(column, pl.Series) or is_a(column, "pandas", "Series", "Index"):
+        for candidate in (column, getattr(column, "index", None)):
+            if names == (getattr(candidate, "name", None),):
+                return [candidate]
+    return []
+
+
+def _check_ids(rows: Rows, columns: list[Any]) -> None:
+    found = rows.read_ids(columns, "data's id")
+    if not (same := found.equals(rows.ids)).all():
+        _refuse(rows, found, same)
+
+
+def _file_list(dataset: Any, count: int) -> pl.Series | None:
+    """The paths of an image dataset such as torchvision's `ImageFolder`."""
+    if is_a(dataset, "torch.utils.data", "Subset"):
+        paths = _file_list(dataset.dataset, len(dataset.dataset))
+        return None if paths is None else paths.gather(np.asarray(dataset.indices))
+    for name in _FILE_LISTS:
+        items = getattr(dataset, name, None)
+        if isinstance(items, list | tuple | np.ndarray) and length(items) == count:
+            with suppress(TypeError, IndexError, UnicodeError):
+                files = (item[0] if isinstance(item, tuple | list) else item for item in items)
+                return _as_paths(pl.Series(list(map(os.fspath, files)), dtype=pl.String))
+    return None
+
+
+def _check_files(rows: Rows, paths: pl.Series) -> None:
+    ids = _as_paths(rows.ids.texts)
+    if rows.files is not None:
+        same = ("/" + paths).str.ends_with("/" + ids)
+    elif rows.ids.are_integers:  # such ids are often row numbers, whatever the files are called
+        return
+    else:
+        names, id_names = (texts.str.replace_all(r"^.*/|\.\w{1,5}$", "") for texts in (paths, ids))
+        if 2 * names.is_in(id_names.implode()).sum() <= len(names):
+            return
+        same = names == id_names
+    if not same.all():
+        _refuse(rows, Keys(paths, 0), same.to_numpy())
+
+
+def _as_paths(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all("\\", "/", literal=True).str.normalize("NFC")
+
+
+def _check_not_reordered(rows: Rows, column: Any) -> None:
+    """A column with no name may be the ids themselves, or the contents that they are digests of."""
+    as_content = rows.ids_are_contents and len(getattr(column, "shape", ())) > 1
+    if not (isinstance(column, list | tuple | pl.Series | np.ndarray) or is_a(column, "pandas", "Series")):
+        return
+    places = np.unique(np.linspace(0, len(rows) - 1, _SAMPLED).astype(np.int64))
+    try:
+        sample = take_rows(column, places)
+        keys = read_keys(digest_contents(sample) if as_content else sample, "id")
+    except SplitkeepError:
+        return
+    same = np.ones(len(rows), bool)
+    same[places] = keys.equals(rows.ids.take(places))
+    if same.all() or keys.are_integers or not keys.texts.is_in(rows.ids.texts.implode()).all():
+        return
+    if as_content:
+        _refuse(rows, None, same)
+    try:
+        keys = read_keys(column, "id")
+    except SplitkeepError:
+        return
+    if keys.texts.sort().equals(rows.ids.texts.sort()):
+        _refuse(rows, keys, same)
+
+
+def _refuse(rows: Rows, found: Keys | None, same: Mask) -> NoReturn:
+    row = np.flatnonzero(~same)[:1]
+    today = "other content" if found is None else found.take(row).few()
+    raise SplitkeepError(
+        f"The data's rows are not those that were split, or not in that order: row {row[0]:,} has {today} "
+        f"where the split has {rows.ids.take(row).few()}. Taking rows by position would mix the splits. "
+        "Split this very data: sk.load(path, data) gives the stored splits on rows in any order."
+    )

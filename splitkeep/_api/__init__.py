@@ -1,0 +1,1 @@
+"""The public calls. They only wire the other parts together."""

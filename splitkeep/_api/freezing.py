@@ -1,0 +1,175 @@
+"""`freeze`: creates a manifest or extends it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from splitkeep._api import recording
+from splitkeep._api.habits import teaching
+from splitkeep._errors import SplitkeepError, choice
+from splitkeep._guards.lookalikes import refuse_lookalikes
+from splitkeep._guards.renaming import Rename, renamed
+from splitkeep._guards.row_numbers import checked_numbering
+from splitkeep._guards.strangers import refuse_strangers
+from splitkeep._hashing import Salt
+from splitkeep._identity import refuse_split_folders
+from splitkeep._manifest import Ledger, PathLike, as_path, update
+from splitkeep._manifest.ledger import PIN
+from splitkeep._manifest.metadata import from_json, same, to_json
+from splitkeep._pins import NEW
+from splitkeep._placing import Goal, place
+from splitkeep._ratios import Ratios, check_names
+from splitkeep._request import Request
+from splitkeep._resolve import Resolution, resolve, resolve_by_excluding
+from splitkeep._rows import Rows
+from splitkeep._rule import Codes
+from splitkeep._splits import Splits
+
+_LEAK_REMEDY = (
+    "Nothing was written. Mend the ids, or pass on_conflict='exclude' to leave out the rows that would leak."
+)
+
+
+@teaching
+def freeze(
+    path: PathLike,
+    data: Any,
+    *,
+    id: Any = None,
+    group: Any = None,
+    group_pattern: str | None = None,
+    stratify: Any = None,
+    bins: Any = None,
+    label_separator: str | None = None,
+    content: Any = None,
+    ratios: Ratios | None = None,
+    salt: Salt | None = None,
+    metadata: Any = None,
+    on_conflict: Literal["error", "exclude"] = "error",
+    rename: Rename | None = None,
+    lookalikes: Literal["error", "new"] = "error",
+    append: bool = False,
+    amend: bool = False,
+    row_numbers: bool | None = None,
+    reread: bool = False,
+) -> Splits:
+    """Splits the data with exact sizes, whole groups and balanced classes, and pins the result in `path`.
+
+    What the manifest holds never moves. New rows follow a pinned group or content, and the others are
+    placed to keep sizes and classes on target. A setting that is left out comes from the manifest. A call
+    that adds nothing writes nothing, and neither does one that fails. docs/api.md describes each setting.
+    """
+    choice("on_conflict", on_conflict, "error", "exclude")
+    choice("lookalikes", lookalikes, "error", "new")
+    path = as_path(path)
+    request = Request(
+        data,
+        path,
+        id=id,
+        group=group,
+        group_pattern=group_pattern,
+        stratify=stratify,
+        bins=bins,
+        label_separator=label_separator,
+        content=content,
+        ratios=ratios,
+        salt=salt,
+        row_numbers=row_numbers,
+    )
+    metadata = from_json(to_json(metadata))
+    call = _Freeze(request, metadata, on_conflict, rename, lookalikes, append, amend, reread)
+    (splits, added), wrote = update(path, call.plan)
+    if wrote:
+        recording.log_written(path, splits, added)
+    return splits
+
+
+@dataclass(frozen=True)
+class _Freeze:
+    request: Request
+    metadata: Any
+    on_conflict: str
+    rename: Rename | None
+    lookalikes: str
+    append: bool
+    amend: bool
+    reread: bool
+
+    def plan(self, stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
+        known_files = None if self.reread else recording.known_files(stored)
+        recipe, rows = self.request.read(stored and stored.recipe, amend=self.amend, known_files=known_files)
+        carried = stored or Ledger()
+        if stored is None:
+            refuse_split_folders(rows)
+        elif self.rename is not None:
+            carried = renamed(stored, rows, self.rename)
+        ledger = carried.revised(recipe)
+        check_names(ledger.names)
+        held = ledger.held(rows)
+        if stored is not None:
+            if self.lookalikes == "error":
+                refuse_lookalikes(ledger, rows, held)
+            if not self.append:
+                refuse_strangers(ledger, rows, held, "If the data holds only new rows, pass append=True.")
+        if recipe.row_numbers and recipe.id is not None:
+            ledger = replace(ledger, numbering=checked_numbering(ledger.numbering, rows))
+        if self.on_conflict == "exclude":
+            resolution = resolve_by_excluding(rows, held, recording.preference(ledger))
+        else:
+            resolution = resolve(rows, held)
+        resolution.raise_leaks(ledger.names, _LEAK_REMEDY)
+        splits = self._placed(ledger, resolution)
+        added = recording.additions(ledger, held, resolution, splits)
+        if self.metadata is not None:
+            ledger = replace(ledger, metadata=self.metadata)
+        if carried is stored and not added and _says_the_same(stored, ledger):
+            return stored, (recording.as_splits(stored, rows, held, splits), 0)
+        result = recording.as_splits(ledger, rows, held, splits), len(added.get((PIN, "id"), ()))
+        counted = (
+            np.where(rows.ids.index.per_row(held["id"], NEW) == NEW, splits, NEW) if self.append else splits
+        )
+        return recording.tallied(ledger, rows, counted, self.append and stored is not None).adding(
+            added
+        ), result
+
+    def _placed(self, ledger: Ledger, resolution: Resolution) -> Codes:
+        rows, splits = resolution.rows, resolution.splits.copy()
+        if not (is_new := splits == NEW).any():
+            return splits
+        if rows.classes is None and ledger.recipe.stratify is not None:
+            raise SplitkeepError(
+                "The manifest balances classes, and this call does not say what each row's class is. "
+                "Pass stratify= again."
+            )
+        draws = rows.unit_draws(resolution.units, is_new, f"{ledger.recipe.salt}/freeze")
+        new = slice(None) if is_new.all() else is_new
+        classes = recording.classes_of(rows).where(is_new)
+        splits[new] = place(self._goal(ledger, rows, resolution), resolution.units[new], draws, classes)
+        return splits
+
+    def _goal(self, ledger: Ledger, rows: Rows, resolution: Resolution) -> Goal:
+        classes, width = recording.classes_of(rows), len(ledger.names)
+        sizes, counts = np.zeros(width, np.int64), np.zeros((len(classes), width), np.int64)
+        if ledger.revision > 1:
+            # Amended ratios are for new rows only, so older rows leave no deficit to make good.
+            since, pins = ledger.ratios_since, ledger.table(PIN, "id")
+            if self.append and since == 1:
+                sizes, counts = recording.stored_counts(ledger, classes.labels)
+                counts = counts if rows.classes is not None else sizes[np.newaxis]
+                since = ledger.revision
+            counted = resolution.splits
+            if since > 1:
+                earlier = pins.where(pins.revisions < since).splits_of(rows.ids.index.keys) != NEW
+                counted = np.where(rows.ids.index.per_row(earlier, False), np.int8(NEW), counted)
+            sizes, counts = (
+                sizes + recording.split_sizes(counted, width),
+                counts + classes.count(counted, width),
+            )
+        return Goal(ledger.names, ledger.recipe.weights, sizes, counts, is_first=ledger.revision == 1)
+
+
+def _says_the_same(stored: Ledger, revised: Ledger) -> bool:
+    """`row_numbers=` alone is not worth a write, which would fail in a read-only folder."""
+    recipe = replace(revised.recipe, row_numbers=stored.recipe.row_numbers)
+    return recipe == stored.recipe and same(stored.metadata, revised.metadata)

@@ -1,0 +1,1 @@
+"""Guards against old rows that come back looking new, which would be placed again and so leak."""

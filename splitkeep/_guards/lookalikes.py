@@ -1,0 +1,111 @@
+"""Finds new keys that are pinned ones in another form."""
+
+from collections import Counter
+from os.path import commonprefix
+
+import numpy as np
+import polars as pl
+
+from splitkeep._errors import SHOWN, SplitkeepError, brief
+from splitkeep._keys import SEPARATOR, Keys
+from splitkeep._manifest import Ledger
+from splitkeep._pins import NEW
+from splitkeep._resolve import Held
+from splitkeep._rows import Rows
+
+_SAMPLED = 200
+_FEWEST_MOVED = 3
+_FEWEST_MOVED_NAMESAKES = 10
+
+
+def refuse_lookalikes(ledger: Ledger, rows: Rows, held: Held) -> None:
+    for role in ("id", *rows.group_names):
+        is_new = held[role] == NEW
+        if role == "id" and "content" in held and is_new.any():
+            # A renamed file is known by its content, and keeps its split.
+            known = rows.links["content"].per_row(held["content"], NEW) != NEW
+            is_new[rows.ids.index.codes[known]] = False
+        if not is_new.any():
+            continue
+        today, pins = rows.roles[role].keys, ledger.standing(role)
+        if today.are_integers and pins.keys.are_integers:
+            continue
+        new = today.take(is_new)
+        present = pins.among(today) if role == "id" else np.zeros(len(pins), bool)
+        if present.all():
+            continue
+        old = pins.keys.take(~present)
+        pairs = _respelled(old, new)
+        if pairs.is_empty() and role == "id":
+            pairs = _moved(old.texts, new.texts, pins.keys.take(present).texts)
+        if not pairs.is_empty():
+            shown = pairs.sort("old", "new").head(SHOWN).select(pl.all().str.replace_all(SEPARATOR, ", "))
+            lines = "".join(f"\n  {brief(before)} -> {brief(after)}" for before, after in shown.iter_rows())
+            raise SplitkeepError(
+                f"Some new values of {rows.role_name(role)} look like pinned ones in another form "
+                f"({len(pairs):,} found):{lines}\nAs new keys they could land in another split. Restore the old "
+                "form, or carry the pins over with freeze's rename= (a mapping or function, old to new). If "
+                "they really differ, pass lookalikes='new'."
+            )
+
+
+def _respelled(old: Keys, new: Keys) -> pl.DataFrame:
+    sides = [
+        keys.texts.to_frame(side).lazy().with_columns(form=_form(side))
+        for side, keys in (("old", old), ("new", new))
+    ]
+    pairs = sides[1].join(sides[0].group_by("form").min(), on="form")
+    return pairs.select("old", "new").collect(engine="streaming")
+
+
+def _form(column: str) -> pl.Expr:
+    """A key without its letter case, spaces, leading zeros, `.0` and style of slashes."""
+    return (
+        pl.col(column)
+        .str.to_lowercase()
+        .str.replace_all(r"\s+", "")
+        .str.replace_all(r"[\\/]+", "/")
+        .str.replace(r"^\.?/", "")
+        .str.strip_suffix("/")
+        .str.replace_all(r"(\d)\.0+($|\x1f)", "${1}${2}")
+        # Only in a whole number, or one after a word: the zeros inside a hexadecimal id are digits like any other.
+        .str.replace_all("_", " ", literal=True)
+        .str.replace_all(r"(?-u:\b)([a-z]*)0+(\d+)(?-u:\b)", "${1}${2}")
+    )
+
+
+def _moved(vanished: pl.Series, new: pl.Series, stayed: pl.Series) -> pl.DataFrame:
+    """The pairs, if one change of prefix explains most vanished ids."""
+    nothing = pl.DataFrame(schema={"old": pl.String, "new": pl.String})
+    if 2 * len(new) <= len(vanished) or len(vanished) < _FEWEST_MOVED:
+        return nothing
+    prefix, pairs = _best_change(vanished, new)
+    if 2 * len(pairs) <= len(vanished) or len(pairs) < _FEWEST_MOVED:
+        return nothing
+    # Where folders share base names, ids that did not change explain the vanished ones as well. Then only
+    # a whole folder that comes back under another name is evidence.
+    by_chance = len(_best_change(vanished, stayed)[1])
+    whole = len(pairs) >= _FEWEST_MOVED_NAMESAKES and 20 * len(pairs) >= 19 * len(vanished)
+    is_gone = not prefix or not stayed.str.starts_with(prefix).any()
+    return pairs if 2 * by_chance < len(pairs) or (whole and is_gone) else nothing
+
+
+def _best_change(old: pl.Series, new: pl.Series) -> tuple[str, pl.DataFrame]:
+    """Sorted back to front, the id with the longest common ending is a neighbour."""
+    endings = new.str.reverse().sort()
+    sample = old.gather_every(len(old) // _SAMPLED + 1).str.reverse()
+    votes: Counter[tuple[str, str]] = Counter()
+    for ending, place in zip(sample, endings.search_sorted(sample), strict=True):
+        for neighbour in endings[max(place - 1, 0) : place + 1]:
+            shared = len(commonprefix([ending, neighbour]))
+            before, after = ending[shared:][::-1], neighbour[shared:][::-1]
+            cuts_a_number = ending[shared - 1].isdigit() and (before[-1:].isdigit() or after[-1:].isdigit())
+            if shared and not cuts_a_number:
+                votes[before, after] += 1
+    best = "", pl.DataFrame(schema={"old": pl.String, "new": pl.String})
+    for (before, after), _ in votes.most_common(3):
+        moved = old.filter(old.str.starts_with(before))
+        pairs = pl.DataFrame({"old": moved, "new": after + moved.str.strip_prefix(before)})
+        pairs = pairs.filter(pl.col("new").is_in(new.implode()))
+        best = max(best, (before, pairs), key=lambda change: len(change[1]))
+    return best

@@ -1,0 +1,52 @@
+"""Row numbers are weak ids: drop one row, and every later number names another."""
+
+import numpy as np
+from xxhash import xxh3_128_hexdigest
+
+from splitkeep._errors import SplitkeepError
+from splitkeep._hashing import hash_column
+from splitkeep._identity import row_numbers
+from splitkeep._manifest.ledger import Numbering
+from splitkeep._rows import Rows
+from splitkeep._sorting import Positions
+
+_REMEDY = (
+    "After rows are dropped, inserted or sorted, row numbers name other rows, and the splits would mix. Use "
+    "a real id column, or restore the rows. If these are real ids, pass row_numbers=False."
+)
+
+
+def checked_numbering(stored: Numbering | None, rows: Rows) -> Numbering | None:
+    """Refuses rows that no longer line up with `stored`, and returns what to store now."""
+    if (numbers := row_numbers(rows.ids)) is None:
+        return stored
+    first = int(numbers.min())
+    columns = _by_number(rows, numbers - first if first else numbers)
+    if stored is not None:
+        if first != stored.first or len(rows) < stored.rows:
+            raise SplitkeepError(
+                f"The ids are row numbers. They ran from {stored.first} to {stored.first + stored.rows - 1:,}, "
+                f"and now run from {first} to {first + len(rows) - 1:,}. {_REMEDY}"
+            )
+        for role in sorted(columns.keys() & stored.digests.keys()):
+            if xxh3_128_hexdigest(columns[role][: stored.rows].data) != stored.digests[role]:
+                raise SplitkeepError(
+                    f"The ids are row numbers, and the first {stored.rows:,} rows no longer have the "
+                    f"{'labels' if role == 'stratify' else 'groups'} that they were frozen with. {_REMEDY}"
+                )
+    return Numbering(
+        first, len(rows), {role: xxh3_128_hexdigest(columns[role].data) for role in sorted(columns)}
+    )
+
+
+def _by_number(rows: Rows, numbers: Positions) -> dict[str, np.ndarray]:
+    """For the labels and each group, the low 32 bits of each row's hash. A row's labels add up."""
+    columns = {}
+    for role in rows.group_names:
+        columns[role] = np.empty(len(rows), "<u4")
+        columns[role][numbers] = rows.links[role].keys.hashes().astype("<u4")[rows.links[role].codes]
+    if (classes := rows.classes) is not None:
+        hashes = hash_column(classes.labels.fill_null(""), 0).astype("<u4")
+        columns["stratify"] = np.zeros(len(rows), "<u4")
+        np.add.at(columns["stratify"], classes.per_entry(numbers), hashes.take(classes.codes))
+    return columns

@@ -1,0 +1,112 @@
+"""Checks that ids identify rows, and derives the keys that no column holds: patterns and contents."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_128_hexdigest
+
+from splitkeep._errors import SplitkeepError, brief, few
+from splitkeep._hashing import evaluate
+from splitkeep._key_rules import read_keys
+from splitkeep._keys import ABSENT, SEPARATOR, Index, Keys
+from splitkeep._rows import Rows
+from splitkeep._sorting import Positions
+from splitkeep._sources.columns import ContentIds, as_column
+from splitkeep._sources.contents import digest_contents
+from splitkeep._sources.folders import split_folders
+from splitkeep._sources.tables import Table
+
+_COLUMNS_TRIED = 30
+
+
+def content_ids(contents: Any) -> ContentIds:
+    """Ids for rows that have none: the digest of each array row, text or file. Equal rows share an id."""
+    digests = digest_contents(as_column(contents, "content"))
+    return ContentIds(digests.fill_null(xxh3_128_hexdigest(b"")))
+
+
+def checked_ids(ids: Keys, groups: list[Keys]) -> None:
+    """Refuses repeated ids, unless they are also given as the group."""
+    if ids.has_repeats() and not any(ids.equals(group).all() for group in groups):
+        index = ids.index
+        repeated = index.keys.take(np.bincount(index.codes) > 1)
+        raise SplitkeepError(
+            f"Some ids are repeated: {repeated.few()}. An id must name one row. If rows with the same value "
+            "belong together, pass it as group= instead; or list several columns to form one id."
+        )
+
+
+def refuse_split_folders(rows: Rows) -> None:
+    if rows.files is not None and (found := split_folders(rows.ids.values)) is not None:
+        raise SplitkeepError(
+            f"This folder is already split into {few(found.drop_nulls().unique().sort())}. Pin that split with "
+            "sk.adopt(path, folder) or `splitkeep adopt`; to split the files anew, pass sk.scan(folder)."
+        )
+
+
+def row_numbers(ids: Keys) -> Positions | None:
+    """The ids as integers, if they are 0..n-1 or 1..n in any order."""
+    if not ids.are_integers:
+        if not all(
+            texts.str.contains(r"^(0|[1-9][0-9]{0,17})$").all() for texts in (ids.values[:9], ids.values)
+        ):
+            return None
+    numbers = ids.ranks if ids.are_integers else ids.values.cast(pl.Int64).to_numpy()
+    first = numbers.min()
+    return (
+        numbers
+        if first in (0, 1) and numbers.max() - first + 1 == len(ids) and not ids.has_repeats()
+        else None
+    )
+
+
+def no_id_error(table: Table | None) -> SplitkeepError:
+    usable = []
+    for name in table.names[:_COLUMNS_TRIED] if table else ():
+        with suppress(SplitkeepError):
+            keys = read_keys(table.column(name) if table else (), name)
+            if len(keys) and not keys.has_repeats() and row_numbers(keys) is None:
+                usable.append(name)
+    advice = (
+        f"These columns would do: {few(usable)}."
+        if usable
+        else "No single column would do (row numbers change when rows do): list several, or use content_ids."
+    )
+    return SplitkeepError(f"A table needs id= (a column that names each row) or group=. {advice}")
+
+
+def pattern_groups(ids: Keys, pattern: str) -> Keys:
+    """The one capture group of `pattern` in each id."""
+    try:
+        captures = re.compile(pattern).groups
+        groups = evaluate(ids.texts, pl.first().str.extract(pattern)) if captures == 1 else None
+    except (re.error, pl.exceptions.PolarsError) as error:
+        raise SplitkeepError(
+            f"group_pattern={brief(pattern)} cannot be used: {error}\n"
+            "Write a regular expression with no look-around and no back-reference."
+        ) from None
+    if groups is None:
+        raise SplitkeepError(
+            f"group_pattern={brief(pattern)} has {captures} capture groups. Put one pair of parentheses "
+            "around the part of the id that names the group, and write any other as (?:...)."
+        )
+    missed = (groups.fill_null("") == "").to_numpy()
+    if missed.any():
+        raise SplitkeepError(
+            f"group_pattern={brief(pattern)} finds no group in {ids.take(missed).few()}. "
+            "Make it match every id, or drop these rows."
+        )
+    return read_keys(groups, "group that the pattern found")
+
+
+def content_index(digests: list[pl.Series]) -> Index:
+    """Rows link when all of their contents are equal. Rows with no content link nothing."""
+    present = np.logical_or.reduce([column.is_not_null().to_numpy() for column in digests])
+    joined = pl.select(pl.concat_str([column.fill_null("-") for column in digests], separator=SEPARATOR))
+    index = Keys(joined.to_series(), 0).take(present).index
+    codes = np.full(len(present), ABSENT)
+    codes[present] = index.codes
+    return Index(index.keys, codes)

@@ -1,0 +1,194 @@
+"""Which values are keys, and the text of each. `key_text` states the rules; `read_keys` is the bulk path."""
+
+import datetime
+import operator
+import unicodedata
+import uuid
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import PurePath
+from typing import Any, NoReturn
+
+import numpy as np
+import polars as pl
+
+from splitkeep._errors import SHOWN, SplitkeepError, few
+from splitkeep._hashing import evaluate
+from splitkeep._keys import MAX_PARTS, NO_KEYS, SEPARATOR, Keys, Mask
+from splitkeep._sources.columns import Column, as_column
+
+MISSING = "is missing or empty", "Give every row a value, or drop these rows"
+BOOLEAN = "is a boolean", "Use a column that tells the rows apart"
+INEXACT = "is a float that holds no exact integer", "Read the column as integers or as text"
+TIMESTAMP = "is a timestamp, which has many spellings", "Format it as text, or use its date"
+NOT_UTF8 = "is not valid UTF-8", "Decode it, or use its hexadecimal form"
+HAS_SEPARATOR = "holds U+001F, which joins the parts of composite keys", "Remove that character"
+TOO_MANY_PARTS = f"must have 1 to {MAX_PARTS} parts", "For rows of numbers, use sk.content_ids(data)"
+OTHER_TYPE = "is of a type that cannot be a key", "Use integers or text, or sk.content_ids(data)"
+
+_FLOAT_TEXT = r"^-?\d+\.0+$"
+
+
+class NotAKey(Exception):
+    """Its arguments are the fault and the remedy."""
+
+
+def key_text(value: Any) -> tuple[str, int]:
+    """A key's text, and a bit for each part that is an integer."""
+    if not isinstance(value, tuple | list):
+        return _part_text(value)
+    if not 0 < len(value) <= MAX_PARTS:
+        raise NotAKey(*TOO_MANY_PARTS)
+    texts, integers = zip(*map(_part_text, value), strict=True)
+    return SEPARATOR.join(texts), sum(bit << j for j, bit in enumerate(integers))
+
+
+def key_texts(values: Sequence[Any], what: str) -> list[tuple[str, int]]:
+    try:
+        return list(map(key_text, values))
+    except NotAKey as first:
+        rows = [row for row, value in enumerate(values) if _fault(value) == first.args]
+        _refuse(what, first.args, rows, [values[row] for row in rows[:SHOWN]])
+
+
+def read_keys(values: Any, what: str) -> Keys:
+    """The keys of one column. `what` names it in errors."""
+    column = as_column(values, what)
+    if isinstance(column, np.ndarray):
+        raise SplitkeepError(
+            f"The {what} is an array of shape {column.shape}. Pass one value a row, "
+            "or sk.content_ids(array) to identify rows by their bytes."
+        )
+    if not len(column):
+        return NO_KEYS
+    if isinstance(column, pl.Series):
+        return _series_keys(column, what)
+    if set(map(type, column)) <= {tuple, list} and len(widths := set(map(len, column))) == 1:
+        if not 0 < (width := widths.pop()) <= MAX_PARTS:
+            _refuse(what, TOO_MANY_PARTS, range(len(column)), column)
+        return composite([list(map(operator.itemgetter(j), column)) for j in range(width)], what)
+    return _keys_one_by_one(column, what)
+
+
+def composite(columns: Sequence[Any], what: str) -> Keys:
+    parts = [read_keys(column, what) for column in columns]
+    if len(parts) == 1:
+        return parts[0]
+    if len(parts) > MAX_PARTS or any(part.are_composite for part in parts):
+        raise SplitkeepError(f"The {what} must be a flat tuple of at most {MAX_PARTS} parts. Flatten it.")
+    texts = pl.select(pl.concat_str([part.texts for part in parts], separator=SEPARATOR)).to_series()
+    return Keys.of(texts, np.bitwise_or.reduce([part.parts_by_key << j for j, part in enumerate(parts)]))
+
+
+def refuse_float_text(column: Column, what: str) -> None:
+    """A file's `12.0` is an id that pandas turned into a float, and would hash unlike the `12` it was."""
+    if isinstance(column, pl.Series) and column.dtype == pl.String:
+        if all(rows.str.contains(_FLOAT_TEXT).fill_null(False).all() for rows in (column.head(9), column)):
+            fault = "is an integer that was saved as a float", "Save the column as integers"
+            _refuse(what, fault, range(len(column)), column.head(SHOWN).to_list())
+
+
+def exact_limit(dtype: pl.DataType | type[pl.DataType]) -> int:
+    """The size from which a float of this type may have lost an integer's last digits."""
+    return 2**53 if dtype == pl.Float64 else 2**24 if dtype == pl.Float32 else 2**11
+
+
+def _part_text(value: Any) -> tuple[str, int]:
+    if isinstance(value, str):
+        if not value or value.isspace():
+            raise NotAKey(*MISSING)
+        if SEPARATOR in value:
+            raise NotAKey(*HAS_SEPARATOR)
+        if not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
+            raise NotAKey(*NOT_UTF8)
+        return unicodedata.normalize("NFC", str.__str__(value)), 0
+    if isinstance(value, bool | np.bool_):
+        raise NotAKey(*BOOLEAN)
+    if isinstance(value, int | np.integer):
+        return format(Decimal(int(value))), 1
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        raise NotAKey(*MISSING)
+    return _part_text(_plain(value))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float | np.floating):
+        if np.isnan(value):
+            return None
+        if value.is_integer() and abs(value) < 2 ** (np.finfo(type(value)).nmant + 1):
+            return int(value)
+        raise NotAKey(*INEXACT)
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return int(value)
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    if isinstance(value, np.datetime64) and value.dtype == "datetime64[D]":
+        return value.item()
+    if isinstance(value, datetime.datetime | np.datetime64):
+        raise NotAKey(*TIMESTAMP)
+    if isinstance(value, uuid.UUID | datetime.date):
+        return str(value)
+    if getattr(value, "shape", None) == () and hasattr(value, "numpy"):
+        return np.asarray(value)[()]
+    raise NotAKey(*OTHER_TYPE)
+
+
+def _fault(value: Any) -> tuple[str, ...] | None:
+    try:
+        key_text(value)
+    except NotAKey as fault:
+        return fault.args
+    return None
+
+
+def _keys_one_by_one(values: Sequence[Any], what: str) -> Keys:
+    texts, integer_parts = zip(*key_texts(values, what), strict=True)
+    return Keys.of(pl.Series(texts, dtype=pl.String), np.array(integer_parts, np.uint16))
+
+
+def _series_keys(column: pl.Series, what: str) -> Keys:
+    dtype = column.dtype
+    if dtype.is_float():
+        column = column.fill_nan(None)
+    if column.has_nulls():
+        _refuse_rows(what, MISSING, column, column.is_null().to_numpy())
+    if dtype.is_integer():
+        return Keys.of(column, 1)
+    if dtype.is_float():
+        inexact = (column != column.floor()) | (column.abs() >= exact_limit(dtype))
+        _refuse_rows(what, INEXACT, column, inexact.to_numpy())
+        return Keys(column.cast(pl.Int64), 1)
+    if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date):
+        return Keys(_normalised(column.cast(pl.String), what), 0)
+    if dtype == pl.Struct:
+        return composite(column.struct.unnest().get_columns(), what)
+    if dtype in (pl.List, pl.Array):
+        return read_keys(column.to_list(), what)
+    return _keys_one_by_one(column.to_list(), what)
+
+
+def _normalised(texts: pl.Series, what: str) -> pl.Series:
+    """Printable ASCII with no space needs no work, and nearly all ids are just that."""
+    if not evaluate(texts, pl.first().str.contains("[^!-~]|^$").any()).item():
+        return texts
+    _refuse_rows(what, HAS_SEPARATOR, texts, texts.str.contains(SEPARATOR, literal=True).to_numpy())
+    _refuse_rows(what, MISSING, texts, texts.str.contains(r"^[\s\x1c-\x1e]*$").to_numpy())
+    if (texts.str.len_bytes() == texts.str.len_chars()).all():
+        return texts
+    return evaluate(texts, pl.first().str.normalize("NFC"))
+
+
+def _refuse_rows(what: str, fault: Sequence[str], column: pl.Series, bad: Mask) -> None:
+    if bad.any():
+        rows = np.flatnonzero(bad)
+        _refuse(what, fault, rows, column.gather(rows[:SHOWN]).to_list())
+
+
+def _refuse(what: str, fault: Sequence[str], rows: Any, values: Sequence[Any]) -> NoReturn:
+    problem, remedy = fault
+    where = few(map(int, rows[:SHOWN]), len(rows))
+    raise SplitkeepError(
+        f"The {what} {problem}, at row {where} (counting from 0): {few(values[:SHOWN])}. {remedy}."
+    ) from None

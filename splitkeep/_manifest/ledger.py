@@ -1,0 +1,98 @@
+"""What a manifest holds, whatever its encoding."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from splitkeep._errors import SplitkeepError, brief
+from splitkeep._pins import NO_PINS, Pins
+from splitkeep._recipe import Recipe
+from splitkeep._resolve import Held
+from splitkeep._rows import Rows
+
+PIN, EXCLUSION, FILE = KINDS = ("pin", "exclusion", "file")
+
+Tables = Mapping[tuple[str, str], Pins]
+"""By kind and role. An exclusion overrides a key's pin. A file's key is its (id, size, digest)."""
+
+
+class Tally(NamedTuple):
+    """The rows of each split at the latest freeze, in all and by class, for calls that see no old rows."""
+
+    sizes: list[int]
+    labels: list[str | None]
+    counts: list[list[int]]
+
+
+class Numbering(NamedTuple):
+    """What the rows were when their ids were row numbers: a digest of their labels, and of each group."""
+
+    first: int
+    rows: int
+    digests: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    names: tuple[str, ...] = ()
+    """The splits, in the order that codes refer to. Later ones are only ever appended."""
+    revision: int = 0
+    recipes: Mapping[int, Recipe] = field(default_factory=dict)
+    """Each recipe, under the revision that brought it."""
+    tables: Tables = field(default_factory=dict)
+    metadata: Any = None
+    tally: Tally | None = None
+    numbering: Numbering | None = None
+    forgotten: int = 0
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.recipes[max(self.recipes)]
+
+    @property
+    def ratios_since(self) -> int:
+        """The revision from which today's ratios hold."""
+        others = [at for at, recipe in self.recipes.items() if recipe.weights != self.recipe.weights]
+        return min(at for at in self.recipes if at > max(others, default=0))
+
+    def table(self, kind: str, role: str) -> Pins:
+        return self.tables.get((kind, role), NO_PINS)
+
+    def standing(self, role: str) -> Pins:
+        """Where each key of the role stands: its exclusion if it has one, or else its pin."""
+        return Pins.union([self.table(EXCLUSION, role), self.table(PIN, role)])
+
+    def held(self, rows: Rows) -> Held:
+        return {role: self.standing(role).splits_of(index.keys) for role, index in rows.roles.items()}
+
+    def revised(self, recipe: Recipe) -> "Ledger":
+        """The next revision, with nothing added yet."""
+        revision = self.revision + 1
+        recipes = (
+            self.recipes if self.recipes and recipe == self.recipe else {**self.recipes, revision: recipe}
+        )
+        names = tuple(dict.fromkeys([*self.names, *recipe.weights]))
+        return replace(self, names=names, revision=revision, recipes=recipes)
+
+    def adding(self, tables: Tables) -> "Ledger":
+        """A key that has a pin keeps it. A later exclusion replaces an earlier one."""
+        joined = dict(self.tables)
+        for (kind, role), added in tables.items():
+            both = [self.table(kind, role), added]
+            joined[kind, role] = Pins.union(both[::-1] if kind == EXCLUSION else both)
+        return replace(self, tables={key: pins for key, pins in joined.items() if len(pins)})
+
+    def mapping(self, change: Callable[[str, str, Pins], Pins]) -> "Ledger":
+        changed = {(kind, role): change(kind, role, pins) for (kind, role), pins in self.tables.items()}
+        return replace(self, tables={key: pins for key, pins in changed.items() if len(pins)})
+
+    def as_of(self, revision: Any) -> "Ledger":
+        if isinstance(revision, bool) or not isinstance(revision, int | np.integer):
+            revision = brief(revision)
+        if isinstance(revision, str) or not 1 <= revision <= self.revision:
+            raise SplitkeepError(f"There is no revision {revision}. Pass 1 to {self.revision}.")
+        recipes = {at: recipe for at, recipe in self.recipes.items() if at <= revision}
+        earlier = self.mapping(lambda kind, role, pins: pins.where(pins.revisions <= revision))
+        return replace(earlier, revision=int(revision), recipes=recipes)

@@ -1,0 +1,145 @@
+"""Reads manifest files, and replaces them so that a crash or a second writer loses nothing."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+import polars as pl
+
+from splitkeep._errors import ManifestError, SplitkeepError, brief
+from splitkeep._manifest import json_encoding, parquet_encoding
+from splitkeep._manifest.header import MAX_KEYS, Damage, header_of, ledger_of
+from splitkeep._manifest.ledger import Ledger
+
+PathLike = str | os.PathLike[str]
+Result = TypeVar("Result")
+
+_ENCODINGS = {".json": json_encoding, ".parquet": parquet_encoding}
+_TOO_LARGE = "Use a .parquet manifest for millions of rows, and sk.Rule past that."
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise SplitkeepError(
+            f"The manifest's path is a {type(path).__name__}. Pass the path first, as in ('splits.json', data)."
+        )
+    return Path(os.path.expanduser(path))
+
+
+def load_ledger(path: Path) -> Ledger:
+    if (raw := _read(path)) is None:
+        raise ManifestError(
+            f"There is no manifest at {brief(os.path.abspath(path))}. Check the path, or copy the file here. "
+            "Only sk.freeze makes a new one."
+        )
+    return _decode(path, raw)
+
+
+def update(path: Path, plan: Callable[[Ledger | None], tuple[Ledger, Result]]) -> tuple[Result, bool]:
+    """Stores the ledger that `plan` makes of the stored one, unless it is that one. Says whether it wrote.
+
+    The plan runs first with no lock, so that a call that adds nothing works in a read-only folder. It runs
+    again under the lock if another process wrote in between.
+    """
+    raw = _read(path)
+    encoding = _encoding(path, raw)
+    stored = None if raw is None else _decode(path, raw)
+    ledger, result = plan(stored)
+    if ledger is stored:
+        return result, False
+    from filelock import FileLock
+
+    target = path.resolve()  # through a link, so that all its names share one lock and one file
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(target.with_name(f".{target.name}.lock")):
+            if (latest := _read(path)) != raw:
+                stored = None if latest is None else _decode(path, latest)
+                ledger, result = plan(stored)
+            if ledger is not stored:
+                _replace(target, _encode(ledger, encoding))
+    except OSError as error:
+        raise ManifestError(
+            f"Cannot write {brief(str(path))}: {error.strerror or error}. The file is as it was. Mend that and "
+            "run again, or only read it, with sk.load."
+        ) from error
+    return result, ledger is not stored
+
+
+def _encoding(path: Path, raw: bytes | None) -> ModuleType:
+    """By suffix. A git merge driver is handed files that have none, and these keep the encoding they have."""
+    if (encoding := _ENCODINGS.get(path.suffix.lower())) or raw is not None:
+        return encoding or _encoding_of(raw or b"")
+    raise SplitkeepError(f"{brief(str(path))} cannot be a manifest. End its name in .json or .parquet.")
+
+
+def _encoding_of(raw: bytes) -> ModuleType:
+    return parquet_encoding if raw.startswith(parquet_encoding.MAGIC) else json_encoding
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        with path.open("rb", buffering=0) as file:
+            limit = _encoding_of(file.read(4)).MAX_BYTES
+            if (size := os.fstat(file.fileno()).st_size) > limit:
+                raise ManifestError(
+                    f"{brief(str(path))} has {size:,} bytes, and the limit is {limit >> 30} GiB. {_TOO_LARGE}"
+                )
+            file.seek(0)
+            return file.readall()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ManifestError(f"Cannot read {brief(str(path))}: {error.strerror}. Check the path.") from error
+
+
+def _decode(path: Path, raw: bytes) -> Ledger:
+    try:
+        return ledger_of(*_encoding_of(raw).decode(raw))
+    except ManifestError as error:
+        raise ManifestError(f"{brief(str(path))} {error}") from None
+    except (Exception, pl.exceptions.PanicException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        fault = str(error) if isinstance(error, Damage) else f"a part of it is malformed ({brief(error)})"
+        raise ManifestError(
+            f"{brief(str(path))} is damaged or was edited: {fault}. It was left as it is; restore it from "
+            "version control or a backup."
+        ) from error
+
+
+def _encode(ledger: Ledger, encoding: ModuleType) -> bytes:
+    if (keys := sum(map(len, ledger.tables.values()))) <= MAX_KEYS:
+        raw: bytes = encoding.encode(header_of(ledger), ledger.tables)
+        if len(raw) <= encoding.MAX_BYTES:
+            return raw
+    raise ManifestError(
+        f"A manifest of these {keys:,} keys would be past the limit of {MAX_KEYS:,} keys or "
+        f"{encoding.MAX_BYTES >> 30} GiB. {_TOO_LARGE}"
+    )
+
+
+def _replace(target: Path, raw: bytes) -> None:
+    # One fixed name is safe under the lock, and what a killed writer left is cleared by the next.
+    draft = target.with_name(f".{target.name}.tmp")
+    try:
+        draft.unlink(missing_ok=True)
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+            file.write(raw)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    with suppress(OSError):  # Windows and some network file systems cannot sync a folder
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -1,0 +1,107 @@
+"""Brings a cut closer to its targets by swapping units of similar size.
+
+The score is the sum of squared rows off target, an integer. A step looks at a window of units, scores every
+swap among them at once, and makes the best ones. The number of windows is capped.
+"""
+
+import numpy as np
+
+from splitkeep._classes import Counts
+from splitkeep._keys import Mask
+from splitkeep._placing.quotas import Quotas
+from splitkeep._placing.units import Units
+from splitkeep._rule import Codes
+from splitkeep._sorting import Positions, stable_order
+
+_WINDOW = 96
+_MOST_WINDOWS = 150
+_PATIENCE = 3
+_TOTALS_FIRST = 16
+"""The weight of the totals, once the classes have had their turn."""
+
+
+class Repair:
+    """Changes `splits` in place. If it is `free`, any two units may swap, and a unit may move alone."""
+
+    def __init__(
+        self, quotas: Quotas, units: Units, splits: Codes, table: Counts, totals: Counts, free: bool
+    ):
+        self.quotas, self.units, self.splits, self.table, self.free = quotas, units, splits, table, free
+        self.class_errors = units.count(splits, len(totals)) - table
+        self.errors = units.totals(splits, len(totals)) - totals
+        cell_ranks = np.argsort(units.by_draw, kind="stable")[units.units]
+        self.by_class = units.units[stable_order((units.classes * len(units) + cell_ranks).astype(np.uint64))]
+        self.class_starts = np.append(0, np.bincount(units.classes, minlength=units.class_count).cumsum())
+
+    def run(self) -> None:
+        if self.units.class_count > 1:
+            self._mend_classes(weight=0)
+        self._mend_totals()
+        if self.units.class_count > 1 and self.class_errors.any():
+            self._mend_classes(weight=_TOTALS_FIRST)
+
+    def _mend_classes(self, weight: int) -> None:
+        visits = np.zeros(self.units.class_count, np.int64)
+        patience = np.minimum(-(-np.diff(self.class_starts) // _WINDOW), _PATIENCE)
+        scores = np.square(self.class_errors).sum(axis=1) * (patience > 0)
+        for _ in range(_MOST_WINDOWS):
+            if not scores[worst := scores.argmax()]:
+                return
+            members = self.by_class[self.class_starts[worst] : self.class_starts[worst + 1]]
+            before = scores[worst]
+            touched = self._improve(_window(members, visits[worst]), weight)
+            visits[worst] += 1
+            after = np.square(self.class_errors[worst]).sum()
+            patience[worst] -= after >= before
+            scores[touched] = np.square(self.class_errors[touched]).sum(axis=1) * (patience[touched] > 0)
+
+    def _mend_totals(self) -> None:
+        patience = min(-(-len(self.units) // _WINDOW), _PATIENCE)
+        for visit in range(_MOST_WINDOWS):
+            if not patience or not (before := np.square(self.errors).sum()):
+                return
+            self._improve(_window(self.units.by_draw, visit), _TOTALS_FIRST)
+            patience -= np.square(self.errors).sum() >= before
+
+    def _improve(self, window: Positions, weight: int) -> Positions:
+        """Swaps while that lowers the score, and returns the classes that the window has."""
+        classes, table = self.units.dense(window)
+        sizes, splits = self.units.sizes[window], self.splits[window].astype(np.int64)
+        if self.free:  # to move alone is to swap with an empty unit
+            vacancies = np.flatnonzero(self.quotas.goal.is_open)
+            table = np.pad(table, ((0, len(vacancies)), (0, 0)))
+            sizes, splits = np.append(sizes, 0 * vacancies), np.append(splits, vacancies)
+        products = table @ table.T + weight * np.outer(sizes, sizes)
+        costs = products.diagonal() + products.diagonal()[:, np.newaxis] - 2 * products
+        if not self.free:
+            costs[(sizes > 2 * sizes[:, np.newaxis]) | (sizes[:, np.newaxis] > 2 * sizes)] = 2**61
+        pulls = table @ self.class_errors[classes] + weight * np.outer(sizes, self.errors)
+        for _ in range(len(window)):
+            gains = (pulls - pulls[np.arange(len(splits)), splits, np.newaxis])[:, splits]
+            changes = gains + gains.T + costs
+            if (barred := self._would_strand(classes, table, splits)) is not None:
+                changes[barred | barred.T] = 0
+            u, v = divmod(int(changes.argmin()), len(splits))
+            if changes[u, v] >= 0:
+                break
+            for split, sign in ((splits[u], -1), (splits[v], 1)):
+                self.class_errors[classes, split] += sign * (table[u] - table[v])
+                self.errors[split] += sign * (sizes[u] - sizes[v])
+                pulls[:, split] += sign * (products[u] - products[v])
+            splits[u], splits[v] = splits[v], splits[u] if v < len(window) else splits[v]
+        self.splits[window] = splits[: len(window)]
+        return classes
+
+    def _would_strand(self, classes: Positions, table: Counts, splits: Positions) -> Mask | None:
+        """The swaps that would take a class's last rows out of the main split."""
+        main = self.quotas.goal.main
+        in_main = self.class_errors[classes, main] + self.table[classes, main]
+        is_last = table == np.where(self.quotas.must_reach[classes], in_main, -1)
+        is_last &= (splits == main)[:, np.newaxis]
+        return np.asarray(is_last @ (table == 0).T) if is_last.any() else None
+
+
+def _window(members: Positions, visit: int) -> Positions:
+    if len(members) <= _WINDOW:
+        return members
+    return members.take(np.arange(_WINDOW) + visit * _WINDOW, mode="wrap")

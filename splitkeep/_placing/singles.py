@@ -1,0 +1,31 @@
+"""Places one-row units: each class, in the order of its draws, is dealt out to the splits."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from splitkeep._classes import Counts
+from splitkeep._rule import Codes
+from splitkeep._sorting import Hashes, Positions
+
+_ROWS_PER_BUCKET = 64
+_CUT = -1
+
+
+def deal(table: Counts, classes: NDArray[np.int32], draws: Hashes, units: Positions) -> Codes:
+    """Gives each class the rows that `table` says, without sorting them all.
+
+    Rows fall into buckets by class and by the top bits of their draw. Only a bucket that a cut passes
+    through needs sorting.
+    """
+    bits = max((len(draws) // len(table) // _ROWS_PER_BUCKET).bit_length(), 1)
+    buckets = (draws >> np.uint64(64 - bits)).view(np.int64)
+    buckets += classes << bits
+    counts = np.bincount(buckets, minlength=len(table) << bits)
+    ends, cuts, width = counts.cumsum(), table.cumsum(), table.shape[1]
+    first, last = (np.searchsorted(cuts, rank, side="right") for rank in (ends - counts, ends - 1))
+    splits: Codes = np.where(first == last, first % width, _CUT).astype(np.int8).take(buckets)
+    rows = np.flatnonzero(splits == _CUT)
+    rows = rows[np.lexsort((units[rows], draws[rows], classes[rows]))]
+    skipped = np.cumsum(np.where(first == last, counts, 0))
+    splits[rows] = np.searchsorted(cuts, np.arange(len(rows)) + skipped[buckets[rows]], side="right") % width
+    return splits

@@ -1,0 +1,127 @@
+"""Reads a source's columns into rows: ids, groups, contents and classes."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from splitkeep._classes import bin_edges, read_classes
+from splitkeep._errors import SplitkeepError, few
+from splitkeep._identity import checked_ids, content_ids, content_index, no_id_error, pattern_groups
+from splitkeep._key_rules import composite, refuse_float_text
+from splitkeep._keys import SEPARATOR, Keys
+from splitkeep._recipe import Recipe
+from splitkeep._rows import Rows
+from splitkeep._sources.columns import Column, ContentIds, as_column
+from splitkeep._sources.contents import digest_contents
+from splitkeep._sources.source import Fields, Source
+from splitkeep._timeline import time_keys
+
+FOLDER_FIELDS: dict[str, Fields] = {"id": ("id",), "content": ("path",)}
+
+
+@dataclass(frozen=True)
+class RowReader:
+    source: Source
+
+    def rows(self, recipe: Recipe, fields: dict[str, Fields], repeats: bool) -> tuple[Recipe, Rows]:
+        """The recipe comes back with its bin edges, if this data is the first to set them."""
+        groups = {role: self._keys("group", fields[role]) for role in fields if role.startswith("group")}
+        rows = self._identified(recipe, fields, groups, repeats)
+        if recipe.group_pattern is not None:
+            groups["pattern"] = pattern_groups(rows.ids, recipe.group_pattern)
+        links = {role: groups[role].index for role in recipe.group_roles if role in groups}
+        group_names = {role: recipe.group_roles[role] for role in links}
+        if "content" in fields:
+            links["content"] = content_index(self._digests(fields["content"]))
+        files = classes = None
+        if self.source.folder is not None:
+            links["stem"], files = self._keys("file name", ("stem",)).index, self._file_records()
+        if "stratify" in fields:
+            columns = self.columns("stratify", fields["stratify"])
+            if recipe.bins is not None and recipe.bin_edges is None:
+                recipe = dataclasses.replace(recipe, bin_edges=bin_edges(columns[0], recipe.bins))
+            classes = read_classes(columns, recipe.bin_edges, recipe.label_separator)
+        elif recipe.stratify is None and (recipe.bins is not None or recipe.label_separator is not None):
+            raise SplitkeepError("bins= and label_separator= say how to read stratify=. Pass that too.")
+        return recipe, dataclasses.replace(
+            rows, links=links, group_names=group_names, classes=classes, files=files
+        )
+
+    def folder_defaults(self) -> dict[str, Fields]:
+        labels = self.raw("label")
+        return FOLDER_FIELDS | ({"stratify": ("label",)} if labels.null_count() < len(labels) else {})
+
+    def raw(self, field: Any) -> Any:
+        if not isinstance(field, str):
+            return field
+        if self.source.table is None:
+            raise SplitkeepError(f"The data is a plain list, so it has no column {field!r}. Pass a table.")
+        return self.source.table.column(field)
+
+    def columns(self, what: str, fields: Fields) -> list[Column]:
+        table, sequence = self.source.table, self.source.sequence
+        columns = [as_column(self.raw(field), what) for field in fields]
+        height = table.height if table else len(sequence) if hasattr(sequence, "__len__") else len(columns[0])
+        if not height:
+            raise SplitkeepError("The data has no rows. Check the path, filter or query that made it.")
+        for column in columns:
+            if len(column) != height:
+                raise SplitkeepError(
+                    f"{what} has {len(column):,} values, and the data has {height:,} rows. Pass one value a row."
+                )
+        return columns
+
+    def _identified(
+        self, recipe: Recipe, fields: dict[str, Fields], groups: dict[str, Keys], repeats: bool
+    ) -> Rows:
+        source, id_fields = self.source, fields.get("id")
+        if id_fields is None and source.table is None:
+            data = source.sequence
+            as_content = len(getattr(data, "shape", ())) > 1
+            id_fields = (content_ids(data) if as_content else data,)
+        if id_fields is None and "time" in fields:
+            times = fields["time"]
+            self.columns("time", times)
+            return Rows(
+                time_keys([self.raw(times[0])], "time"), id_columns=_carried(times), read_ids=time_keys
+            )
+        if id_fields is None:
+            if not groups or recipe.id is not None:
+                raise no_id_error(source.table)
+            id_fields = tuple(
+                field for role in recipe.group_roles if role in groups for field in fields[role]
+            )
+            ids = next(iter(groups.values())) if len(groups) == 1 else self._keys("group", id_fields)
+            return Rows(ids, id_columns=_carried(id_fields))
+        ids = self._keys("id", id_fields)
+        by_content = isinstance(id_fields[0], ContentIds)
+        if not (repeats or by_content):
+            checked_ids(ids, list(groups.values()))
+        return Rows(ids, id_columns=_carried(id_fields), ids_are_contents=by_content)
+
+    def _keys(self, what: str, fields: Fields) -> Keys:
+        columns = self.columns(what, fields)
+        if names := [field for field in fields if isinstance(field, str)]:
+            what = f"{what} column {few(names)}"
+        if self.source.file is not None:
+            for column in columns:
+                refuse_float_text(column, what)
+        return composite(columns, what)
+
+    def _digests(self, fields: Fields) -> list[pl.Series]:
+        if self.source.folder is not None and _carried(fields) == FOLDER_FIELDS["content"]:
+            return [self.raw("content")]
+        base = self.source.file.path.parent if self.source.file is not None else None
+        return [digest_contents(column, base) for column in self.columns("content", fields)]
+
+    def _file_records(self) -> Keys:
+        parts = self.raw("id"), self.raw("size"), self.raw("digest").fill_null("-")
+        return Keys(pl.select(pl.concat_str(parts, separator=SEPARATOR)).to_series(), 0b010)
+
+
+def _carried(fields: Fields) -> tuple[str, ...]:
+    """The names under which a table would carry these columns, if all have one."""
+    names = [field if isinstance(field, str) else getattr(field, "name", None) for field in fields]
+    return tuple(map(str, names)) if all(isinstance(name, str) and name for name in names) else ()

@@ -1,0 +1,1 @@
+"""Everything that touches the user's data: objects in memory, files and folders."""
