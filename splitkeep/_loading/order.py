@@ -9,6 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from splitkeep._hashing import mix
 from splitkeep._loading.options import valid_epoch, valid_seed
@@ -21,6 +22,7 @@ class Purpose(IntEnum):
     ORDER = 1
     SEEDS = 2
     DRAWS = 3
+    WORKERS = 4
 
 
 def keyed(tokens: Hashes, epoch: int, seed: int, purpose: Purpose) -> Hashes:
@@ -39,3 +41,27 @@ def row_seeds(tokens: Hashes, epoch: int, seed: int) -> Positions:
     seeds = keyed(tokens, epoch, seed, Purpose.SEEDS)
     seeds >>= np.uint64(1)
     return seeds.view(np.int64)
+
+
+class Lottery:
+    """Weighted draws with replacement, as many in an epoch as there are tokens."""
+
+    def __init__(self, tokens: Hashes, weights: NDArray[np.float64]) -> None:
+        # In token order, so that the draws do not depend on the order of the rows.
+        self._entrants = stable_order(tokens)
+        self.bounds = np.cumsum(weights[self._entrants] / weights.max())
+
+    def draw(self, epoch: int, seed: int) -> Positions:
+        slots = mix(np.arange(len(self.bounds), dtype=np.uint64))
+        fractions = (keyed(slots, epoch, seed, Purpose.DRAWS) >> np.uint64(11)) * 2.0**-53
+        return self._entrants[np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right")]
+
+
+def drawn_tokens(tokens: Hashes, draws: Positions) -> Hashes:
+    """A token for each draw, so that a row drawn twice is not augmented the same way twice."""
+    by_row = stable_order(draws.view(np.uint64))
+    counts = np.bincount(draws)
+    earlier = np.empty_like(draws)
+    earlier[by_row] = np.arange(len(draws)) - np.repeat(np.cumsum(counts) - counts, counts)
+    # `mix(0)` is 0, so a first draw keeps the row's own token.
+    return tokens[draws] ^ mix(earlier.view(np.uint64))

@@ -1,0 +1,73 @@
+"""Makes a transform that draws from the global generators a function of its seed."""
+
+import random
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from splitkeep._errors import SplitkeepError, brief, few
+from splitkeep._loading.collating import rebuild
+from splitkeep._loading.options import check_functions
+
+
+def seeded(function: Callable[[Any], Any], on: Hashable = 0) -> Callable[[Any, int], Any]:
+    """A `transform=` that runs a one-argument random `function` under the example's seed.
+
+    `on` is the position or key of the part to transform, or None for the whole example. The generators of
+    torch (on the CPU), NumPy and `random` are seeded for the call, and then restored.
+    """
+    check_functions(function=function)
+    return _Seeded(function, on)
+
+
+@dataclass(frozen=True)
+class _Seeded:
+    function: Callable[[Any], Any]
+    on: Hashable
+
+    def __call__(self, example: Any, seed: int) -> Any:
+        if not isinstance(seed, int):
+            raise SplitkeepError("seeded() takes one example and its seed. Pass it as transform=.")
+        with _generators_seeded(seed):
+            if self.on is None or (self.on == 0 and not isinstance(example, tuple | list | Mapping)):
+                return self.function(example)
+            return self._on_part(example)
+
+    def _on_part(self, example: Any) -> Any:
+        parts = _parts(example)
+        key = self.on
+        if key in getattr(example, "_fields", ()):
+            key = example._fields.index(key)
+        if key not in parts:
+            raise SplitkeepError(
+                f"seeded() has on={brief(self.on)}, but the example's parts are: {few(parts) or 'none'}. "
+                "Name one of them, or pass on=None for the whole example."
+            )
+        parts[key] = self.function(parts[key])
+        return rebuild(example, parts.values())
+
+
+def _parts(example: Any) -> dict[Any, Any]:
+    if isinstance(example, Mapping):
+        return dict(example)
+    return dict(enumerate(example)) if isinstance(example, tuple | list) else {}
+
+
+@contextmanager
+def _generators_seeded(seed: int) -> Iterator[None]:
+    states = random.getstate(), np.random.get_state(), torch.get_rng_state()
+    random.seed(seed)
+    # The third word keeps NumPy's stream apart from that of `random`, which is the same algorithm.
+    np.random.seed([seed & 0xFFFFFFFF, seed >> 32, 1])
+    # `torch.manual_seed` would also seed every GPU, slowly and for good.
+    torch.default_generator.manual_seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+        torch.set_rng_state(states[2])

@@ -1,0 +1,157 @@
+"""A `keras.utils.PyDataset`, for `fit` on any back end."""
+
+from typing import Any
+
+from splitkeep._errors import SplitkeepError, needs_extra
+from splitkeep._loading.collating import to_numpy
+from splitkeep._loading.options import ShardOption
+from splitkeep._loading.reader import Collate, Reader, Transform
+from splitkeep._loading.schedule import Plan, Schedule
+from splitkeep._loading.steps import Position
+from splitkeep._split import Split
+
+from .numpy import Loader as NumpyLoader
+
+with needs_extra("keras"):
+    import keras
+
+__all__ = ["Loader", "loader"]
+
+_UNCOUNTED = (
+    "Keras reads ahead and reorders batches, so the loader cannot tell how far fit() is into this epoch. "
+    "Pass shuffle=False and callbacks=[loader.callback()] to fit(), or save between epochs."
+)
+
+
+class Loader(NumpyLoader, keras.utils.PyDataset):  # type: ignore[misc]
+    """Keras reads batches by number, and probes a few before it trains.
+
+    So an epoch is over only when all its batches were read and Keras then calls `on_epoch_end`.
+    """
+
+    def __init__(self, schedule: Schedule, reader: Reader) -> None:
+        keras.utils.PyDataset.__init__(self)
+        super().__init__(schedule, reader)
+        self._planned: tuple[Plan, list[slice]] | None = None
+        self._in_epoch = False
+        self._read: set[int] = set()
+        self._in_order = True
+        self._probed = False
+
+    @property
+    def num_batches(self) -> int:
+        """Keras caches the whole epoch's count first, and accepts a resumed epoch that ends sooner."""
+        return len(self._schedule.steps(self._start))
+
+    @property
+    def _start(self) -> Position:
+        return self._cursor.start if self._in_epoch else Position(self._cursor.start.epoch)
+
+    def __getitem__(self, index: int) -> Any:
+        if self._planned is None or self._planned[0].steps.start != self._start:
+            plan = self._schedule.plan(self._start)
+            self._planned = plan, list(plan.spans())
+        plan, spans = self._planned
+        request = self._reader.request(plan, spans[index])
+        if self._in_epoch:
+            self._note_read(index)
+        return self._reader[request]
+
+    def _note_read(self, index: int) -> None:
+        if index in self._read:  # Keras has started over
+            self._forget_reads()
+        self._in_order &= index == len(self._read)
+        self._read.add(index)
+
+    def _forget_reads(self) -> None:
+        self._read, self._in_order = set(), True
+
+    def on_epoch_begin(self) -> None:
+        self._refuse_inexact_settings()
+        self._in_epoch = True
+        self._cursor.uncounted = _UNCOUNTED
+
+    def on_epoch_end(self) -> None:
+        is_probe = not self._probed and len(self._read) <= 1
+        is_complete = self._in_epoch and not is_probe and len(self._read) == self.num_batches
+        self._in_epoch, self._probed = False, True
+        if is_complete:
+            self._cursor.loaded = None
+            self._cursor.move(Position(self._cursor.start.epoch + 1))
+        elif is_probe:
+            self._cursor.uncounted = None
+        if is_complete or is_probe:
+            self._forget_reads()
+
+    def state_dict(self, *, steps: int | None = None) -> dict[str, Any]:
+        state = super().state_dict(steps=steps)
+        if state["rows"] and not self._in_order:
+            raise SplitkeepError(_UNCOUNTED)
+        return state
+
+    def callback(self) -> Any:
+        """For `fit`: follows its epoch number, `initial_epoch` included, and counts its steps."""
+        return _InStep(self)
+
+    def _refuse_inexact_settings(self) -> None:
+        if self.workers > 1 or self.use_multiprocessing:
+            raise SplitkeepError(
+                "Keras's workers lose and repeat batches of a PyDataset. Leave workers at 1; for parallel "
+                "loading, use the loader of splitkeep.adapters.torch or splitkeep.adapters.tensorflow."
+            )
+        distribution = keras.distribution.distribution()
+        shards = getattr(distribution, "num_data_shards", 1)
+        if self._schedule.shard and shards > 1 and getattr(distribution, "auto_shard_dataset", False):
+            raise SplitkeepError(
+                f"The loader has shard=, and Keras would shard it again in {shards}. "
+                "Set auto_shard_dataset=False on the distribution."
+            )
+
+
+class _InStep(keras.callbacks.Callback):  # type: ignore[misc]
+    def __init__(self, loader: Loader) -> None:
+        super().__init__()
+        self._loader = loader
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        loader = self._loader
+        if self.params["steps"] != len(loader):
+            raise SplitkeepError(
+                f"fit() takes {self.params['steps']} steps an epoch, but the loader has {len(loader)}, so "
+                "their epochs cannot be kept in step. Leave out steps_per_epoch, or the callback."
+            )
+        if (loaded := loader._cursor.loaded) and loaded.position.epoch != epoch:
+            raise SplitkeepError(
+                f"The loaded state is in epoch {loaded.position.epoch}, but fit() starts at {epoch}. "
+                "Pass initial_epoch=state['epoch']."
+            )
+        loader.set_epoch(epoch)
+        loader._forget_reads()
+        loader._probed = True
+        self._steps = loader._schedule.steps(loader._cursor.start)
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        # Here and not at the batch's end, so that a saving callback may stand before this one in the list.
+        self._loader._cursor.report(self._steps, batch + self.model.steps_per_execution)
+
+
+def loader(
+    split: Split,
+    data: Any,
+    *,
+    batch_size: int,
+    shuffle: bool = False,
+    seed: int = 0,
+    drop_last: bool = False,
+    transform: Transform | None = None,
+    collate_fn: Collate | None = None,
+    batch_transform: Transform | None = None,
+    weights: Any = None,
+    shard: ShardOption = None,
+) -> Loader:
+    """The split's rows of `data`, for `model.fit(train, validation_data=val)`.
+
+    The options and the batches are those of `splitkeep.adapters.numpy.loader`.
+    """
+    reader = Reader.of(split, data, to_numpy, transform, collate_fn, batch_transform)
+    return Loader(Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, shard), reader)
