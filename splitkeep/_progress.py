@@ -1,9 +1,14 @@
-"""A progress bar for long work. It shows on a terminal's stderr, and nowhere else."""
+"""Progress bars for long work. They show on a terminal's stderr, and nowhere else."""
 
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Batch = TypeVar("Batch", bound=Sized)
 
@@ -13,23 +18,44 @@ QUIET_SECONDS = 0.5
 def with_progress(batches: Iterable[Batch], total: int, description: str) -> Iterator[Batch]:
     """Yields `batches`, which hold `total` items in all. Quick work ends before a bar appears."""
     remaining = iter(batches)
-    on_terminal = sys.stderr is not None and sys.stderr.isatty()
     deadline = time.monotonic() + QUIET_SECONDS
     done = 0
     for batch in remaining:
         yield batch
         done += len(batch)
-        if on_terminal and done < total and time.monotonic() > deadline:
-            yield from _with_bar(remaining, done, total, description)
+        if done < total and time.monotonic() > deadline and _on_terminal():
+            with _bar(f"{description} ({total:,})", total, done) as advance:
+                for later in remaining:
+                    yield later
+                    advance(len(later))
 
 
-def _with_bar(batches: Iterator[Batch], done: int, total: int, description: str) -> Iterator[Batch]:
+def busy(description: str) -> AbstractContextManager[object]:
+    """A sign of life, around work of unknown length."""
+    return _bar(description, None, 0) if _on_terminal() else nullcontext()
+
+
+def _on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+@contextmanager
+def _bar(description: str, total: int | None, done: int) -> Iterator[Callable[[int], None]]:
+    bars = _bars()
+    task = bars.add_task(description, total=total, completed=done)
+    bars.start()
+    try:
+        yield partial(bars.advance, task)
+    finally:
+        bars.remove_task(task)
+        if not bars.tasks:
+            bars.stop()
+
+
+@cache
+def _bars() -> "Progress":
+    """One display for all bars, since two would overwrite each other's lines."""
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import Progress
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=total, completed=done)
-        for batch in batches:
-            yield batch
-            bar.advance(task, len(batch))
+    return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)

@@ -24,7 +24,7 @@ _FILE_LIKE = (
 )
 _SAY_TEXTS = (
     "If they are the texts themselves, pass them as bytes (text.encode()), or name a file's column with "
-    "sk.File(path, texts=[column]) or --texts COLUMN."
+    "sk.File(path, texts=[column])."
 )
 
 

@@ -77,7 +77,7 @@ class File:
                 f"The separator must be one ASCII character, such as ';' or a tab, not {brief(separator)}."
             )
         if self.header_row is not None and self.header_row < 1:
-            raise SplitkeepError(f"header_row counts from 1, so it cannot be {self.header_row}.")
+            raise SplitkeepError(f"header_row={self.header_row} is not allowed. It counts from 1.")
         if self.format is not None and self.format not in SUFFIXES:
             raise SplitkeepError(f"Unknown format {brief(self.format)}. Use one of {', '.join(SUFFIXES)}.")
 

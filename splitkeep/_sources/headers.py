@@ -106,8 +106,8 @@ def stripped(cells: pl.Expr) -> pl.Expr:
 
 
 def option(name: str, example: object) -> str:
-    """An option of `File` as a message offers it, in Python and on the command line."""
-    return f"sk.File(path, {name}={example!r}) or --{name.replace('_', '-')} {example!r}"
+    """An option of `File` as a message offers it."""
+    return f"sk.File(path, {name}={example!r})"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -49,6 +49,16 @@ def split_folders(ids: pl.Series) -> pl.Series | None:
     return _first_of_each(parents, folders.filter(_IS_SPLIT, depth=level)).alias("split")
 
 
+def without_split_folders(ids: pl.Series) -> pl.Series:
+    """`train/cat/1.jpg` as `cat/1.jpg`, if the tree has such a layout."""
+    folders = _folders(_parents(ids))
+    if (level := _split_level(folders)) is None:
+        return ids
+    shortened = ids.str.replace(f"^((?:[^/]+/){{{level}}})[^/]+/", "${1}")
+    in_split = _first_of_each(_parents(ids), folders.filter(_IS_SPLIT, depth=level)).is_not_null()
+    return shortened.zip_with(in_split, ids)
+
+
 def class_folders(ids: pl.Series) -> pl.Series:
     """Each file's top folder, below any split folder and not counting the likes of `images` and `labels`."""
     parents = _parents(ids)

@@ -1,0 +1,79 @@
+"""The flags whose text stands for something else: shares, edges, pairs and renames."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import polars as pl
+
+from splitkeep._errors import SplitkeepError, brief, few
+from splitkeep._keys import Key
+from splitkeep._sources.files import File
+
+_RATIOS = "train=0.8,val=0.1,test=0.1"
+
+
+def parse_pairs(items: Iterable[str], flag: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in items:
+        name, _, value = map(str.strip, item.partition("="))
+        if not (name and value):
+            raise SplitkeepError(f"Cannot read {brief(item)} in {flag}. Write it as in {example!r}.")
+        if name in pairs:
+            raise SplitkeepError(f"{flag} names {brief(name)} twice. Name each split once.")
+        pairs[name] = value
+    return pairs
+
+
+def parse_ratios(text: str) -> dict[str, float]:
+    """
+    >>> parse_ratios("train=0.5, val=25%, test=1/4")
+    {'train': 0.5, 'val': 0.25, 'test': 0.25}
+    """
+    pairs = parse_pairs(text.strip(", ").split(","), "--ratios", _RATIOS)
+    return {name: _share(share) for name, share in pairs.items()}
+
+
+def _share(text: str) -> float:
+    try:
+        if text.endswith("%"):
+            return float(text[:-1]) / 100
+        return float(Fraction(text) if "/" in text else text)
+    except (ValueError, ArithmeticError):
+        raise SplitkeepError(f"{brief(text)} in --ratios is no share. Write it as in {_RATIOS!r}.") from None
+
+
+def parse_bins(text: str) -> int | list[float]:
+    try:
+        return int(text) if text.strip().isdigit() else list(map(float, text.rstrip(", ").split(",")))
+    except ValueError:
+        raise SplitkeepError(
+            f"Cannot read {brief(text)} in --bins. Pass a count, such as 10, or edges, such as 18,40,65."
+        ) from None
+
+
+def parse_salt(text: str) -> int | str:
+    """As an integer where it is one, so that `--salt 7` and `salt=7` write the same bytes."""
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
+
+
+def renames_in(path: Path, encoding: str | None) -> dict[str, str]:
+    """The header is required: without one, the first pair or the direction would be a guess."""
+    file = File(path, encoding=encoding)
+    pairs = pl.DataFrame(file.read(["old", "new"])).unique(maintain_order=True)
+    if len(torn := pairs["old"].filter(pairs["old"].is_duplicated()).unique(maintain_order=True)):
+        raise SplitkeepError(f"{file} has several new keys for {few(torn, len(torn))}. Keep one for each.")
+    return dict(zip(pairs["old"].to_list(), pairs["new"].to_list(), strict=True))
+
+
+def prefix_rename(old: str, new: str) -> Callable[[Key], str | None]:
+    """The function gives None for a key that stays as it is."""
+    old = unicodedata.normalize("NFC", old)
+
+    def rename(key: Key) -> str | None:
+        matches = not isinstance(key, tuple) and str(key).startswith(old)
+        return new + str(key).removeprefix(old) if matches else None
+
+    return rename
