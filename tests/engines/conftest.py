@@ -1,0 +1,103 @@
+"""Both engines behind one face: Polars frames go in, and each row's split comes out."""
+
+import os
+from contextlib import contextmanager
+
+import polars as pl
+import pytest
+from splitkeep.adapters import polars as polars_adapter
+
+import splitkeep as sk
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        # Any test that needs a Python worker fails, because none can start.
+        patch.setenv("PYSPARK_PYTHON", "no-python-here")
+        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    session.sparkContext.setLogLevel("OFF")
+    yield session
+    session.stop()
+
+
+class Polars:
+    assign = staticmethod(polars_adapter.assign)
+
+    def frame(self, table):
+        return pl.DataFrame(table).lazy()
+
+    def collect(self, frame):
+        return frame.collect(engine="streaming")
+
+    def count(self, frame, name):
+        return frame.filter(pl.col("split") == name).select(pl.len()).collect().item()
+
+    def splits(self, table, **options):
+        numbered = pl.DataFrame(table).with_columns(row=pl.int_range(pl.len()))
+        return self.collect(self.assign(self.frame(numbered), **options)).sort("row")["split"].to_list()
+
+    def row_error(self, match, error=sk.SplitkeepError):
+        return pytest.raises(error, match=match)
+
+
+class Spark(Polars):
+    def __init__(self, session):
+        from splitkeep.adapters.spark import assign
+
+        self.session, self.assign = session, assign
+
+    def frame(self, table):
+        plain = pl.DataFrame(table).cast({pl.selectors.categorical() | pl.selectors.enum(): pl.String})
+        return self.session.createDataFrame(plain.to_arrow())
+
+    def collect(self, frame):
+        return pl.from_arrow(frame.toArrow())
+
+    def count(self, frame, name):
+        return frame.filter(frame["split"] == name).count()
+
+    @contextmanager
+    def row_error(self, match, error=None):
+        from pyspark.errors import SparkRuntimeException
+
+        with pytest.raises(SparkRuntimeException, match=match):
+            yield
+
+
+@pytest.fixture(scope="session", params=["polars", "spark"])
+def engine(request):
+    return Polars() if request.param == "polars" else Spark(request.getfixturevalue("spark"))
+
+
+@pytest.fixture(scope="session")
+def million():
+    """Keys of each kind, with some null, and the splits that `sk.split` gives the rows that have a key."""
+    n = pl.int_range(1_000_000)
+    stem = pl.lit(pl.Series(["img/", "caf\u00e9 ", "cafe\u0301-", "\u732b", "\u1112\u1161\u11ab"])).gather(
+        n % 5
+    )
+    table = pl.select(
+        row=n,
+        number=pl.when(n % 1009 != 0).then((n - 500_000) * 7_777_777_777),
+        text=pl.when(n % 997 != 0).then(stem + n.cast(pl.String)),
+    )
+    rule = sk.Rule({"train": 0.7, "val": 0.2, "test": 0.1}, salt="v2")
+    expected = {}
+    for id in ("number",), ("text",), ("text", "number"):
+        keyed = table.drop_nulls(id)
+        splits = sk.split(keyed, id=id, ratios=rule.ratios, salt=rule.salt).column().tolist()
+        expected[id] = pl.Series([None] * len(table), dtype=pl.String).scatter(keyed["row"], splits)
+    return table, rule, expected

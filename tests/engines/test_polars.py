@@ -1,0 +1,70 @@
+"""What is particular to Polars."""
+
+import os
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from splitkeep.adapters.polars import assign
+
+import splitkeep as sk
+
+FINE = sk.Rule(sk.folds(50))
+
+
+@pytest.mark.parametrize("id", [("number",), ("text",), ("text", "number")])
+def test_a_million_keys_stream_from_file_to_file_and_agree_with_split(million, tmp_path, id):
+    table, rule, expected = million
+    table.write_parquet(tmp_path / "in.parquet")
+    lazy = assign(pl.scan_parquet(tmp_path / "in.parquet"), id=id, by=rule, unknown="exclude")
+    lazy.sink_parquet(tmp_path / "out.parquet")
+    result = pl.read_parquet(tmp_path / "out.parquet")
+    assert result.drop("split").equals(table)
+    assert result["split"].cast(pl.String).equals(expected[id])
+
+
+def test_a_join_keeps_the_order_of_the_rows(million, tmp_path):
+    table = million[0].drop_nulls().head(300_000)
+    splits = sk.freeze(tmp_path / "splits.parquet", table, id="text")
+    result = assign(table.lazy(), by=tmp_path / "splits.parquet").collect(engine="streaming")
+    assert result["split"].to_list() == splits.column().tolist()
+
+
+def test_a_lazy_frame_is_not_read_until_it_is_collected():
+    lazy = assign(pl.LazyFrame({"key": [1, None]}), id="key", by=sk.Rule())
+    assert lazy.collect_schema() == {"key": pl.Int64, "split": pl.Enum(["train", "val"])}
+    with pytest.raises(sk.SplitkeepError, match="is missing or empty: None. Give"):
+        lazy.collect()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pl.Series([2**63 + 1, 7], dtype=pl.UInt64),
+        pl.Series([2**70, -3], dtype=pl.Int128),
+        pl.Series([7.0, 2047.0], dtype=pl.Float16),
+    ],
+    ids=lambda keys: str(keys.dtype),
+)
+def test_an_eager_frame_comes_back_eager_with_types_that_spark_lacks(keys):
+    assert assign(keys.to_frame("key"), id="key", by=FINE)["split"].to_list() == FINE.assign(keys).tolist()
+
+
+def test_a_column_of_nulls_gets_no_split():
+    frame = pl.DataFrame({"untyped": None, "text": pl.Series([None, None], dtype=pl.String)})
+    for name in frame.columns:
+        assert assign(frame, id=name, by=FINE, unknown="exclude")["split"].to_list() == [None, None]
+
+
+def test_one_thread_is_enough_for_a_query_that_runs_queries():
+    program = """
+import polars as pl, splitkeep as sk
+from splitkeep.adapters.polars import assign
+keys = pl.select(key=pl.format("\\u00e9{}", pl.int_range(400_000))).lazy()
+print(assign(keys, id="key", by=sk.Rule()).collect(engine="streaming")["split"].count())
+"""
+    environment = os.environ | {"POLARS_MAX_THREADS": "1"}
+    assert (
+        int(subprocess.check_output([sys.executable, "-c", program], env=environment, timeout=120)) == 400_000
+    )

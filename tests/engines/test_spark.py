@@ -1,0 +1,89 @@
+"""What is particular to Spark."""
+
+import polars as pl
+import pytest
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import SparkRuntimeException
+from pyspark.sql import functions as F
+from splitkeep.adapters.spark import assign
+
+import splitkeep as sk
+
+FINE = sk.Rule(sk.folds(50))
+
+
+def splits_by_row(frame):
+    return pl.from_arrow(frame.select("row", "split").toArrow()).sort("row")["split"]
+
+
+@pytest.fixture(scope="module")
+def stored(spark, million, tmp_path_factory):
+    path = tmp_path_factory.mktemp("spark") / "million.parquet"
+    million[0].write_parquet(path, row_group_size=250_000)
+    return spark.read.parquet(str(path))
+
+
+@pytest.mark.parametrize("id", [("number",), ("text",), ("text", "number")])
+def test_a_million_keys_agree_with_split_before_and_after_a_repartition(stored, million, id):
+    _, rule, expected = million
+    for frame in stored, stored.repartition(7):
+        assert splits_by_row(assign(frame, id=id, by=rule, unknown="exclude")).equals(expected[id])
+
+
+def test_a_large_manifest_agrees_with_load(stored, million, tmp_path):
+    pinned = million[0].drop_nulls().head(100_000)
+    splits = sk.freeze(tmp_path / "splits.parquet", pinned, id="text").column().tolist()
+    found = splits_by_row(assign(stored.repartition(3), by=tmp_path / "splits.parquet", unknown="exclude"))
+    assert found.gather(pinned["row"]).to_list() == splits
+    assert (len(found), found.count()) == (len(million[0]), len(pinned))
+
+
+def test_no_python_worker_runs(spark, stored, capsys):
+    with pytest.raises(Py4JJavaError, match="no-python-here"):
+        spark.range(1).select(F.udf(str)("id")).collect()
+    frame = assign(stored.limit(50).dropna(), id=["text", "number"], by=FINE)
+    assert all(row.split for row in frame.collect())
+    frame.explain()
+    plan = capsys.readouterr().out
+    assert "xxhash64" in plan
+    assert "Python" not in plan
+
+
+def test_assign_runs_no_job(spark, tmp_path):
+    sk.freeze(tmp_path / "splits.json", range(100))
+    context = spark.sparkContext
+    context.setJobGroup("assign", "")
+    frames = [assign(spark.range(10**12), id="id", by=by) for by in (FINE, tmp_path / "splits.json")]
+    assert context.statusTracker().getJobIdsForGroup("assign") == []
+    assert frames[0].first().split == FINE.assign([0])[0]
+    assert context.statusTracker().getJobIdsForGroup("assign")
+
+
+def test_rows_that_an_earlier_join_drops_are_not_checked(spark):
+    rows = spark.range(100).withColumn("key", F.when(F.col("id") % 10 != 3, F.col("id")))
+    wanted = [n for n in range(100) if n % 10 != 3]
+    kept = rows.join(spark.createDataFrame(pl.DataFrame({"id": wanted}).to_arrow()), "id")
+    count = assign(kept, id="key", by=FINE).filter("split = 'fold1'").count()
+    assert count == (FINE.assign(wanted) == "fold1").sum()
+
+
+def test_a_collation_changes_no_key(spark, tmp_path):
+    keys = ["a", "A", "b", "B", "\u00c9"]
+    frame = spark.createDataFrame(pl.DataFrame({"key": keys}).with_columns(row=pl.int_range(5)).to_arrow())
+    frame = frame.withColumn("key", F.collate("key", "UNICODE_CI"))
+    assert splits_by_row(assign(frame, id="key", by=FINE)).to_list() == FINE.assign(keys).tolist()
+    pinned = sk.freeze(tmp_path / "splits.json", keys).column().tolist()
+    assert splits_by_row(assign(frame, id="key", by=tmp_path / "splits.json")).to_list() == pinned
+
+
+def test_text_with_invalid_bytes_is_refused(spark):
+    frame = spark.range(1).select(F.unhex(F.lit("61FF")).cast("string").alias("key"))
+    with pytest.raises(SparkRuntimeException, match="not valid UTF-8"):
+        assign(frame, id="key", by=FINE).collect()
+
+
+def test_two_columns_of_one_name_are_refused_only_as_the_key(spark):
+    frame = spark.range(1).select("id", F.lit(1).alias("x"), F.lit(2).alias("x"))
+    assert assign(frame, id="id", by=FINE).first() == (0, 1, 2, FINE.assign([0])[0])
+    with pytest.raises(sk.SplitkeepError, match="several columns 'x'"):
+        assign(frame, id="x", by=FINE)
