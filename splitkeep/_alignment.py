@@ -83,7 +83,7 @@ def _file_list(dataset: Any, count: int) -> pl.Series | None:
 def _check_files(rows: Rows, paths: pl.Series) -> None:
     ids = _as_paths(rows.ids.texts)
     if rows.files is not None:
-        same = ("/" + paths).str.ends_with("/" + ids)
+        same = pl.select(pl.lit("/" + paths).str.ends_with(pl.lit("/" + ids))).to_series()
     elif rows.ids.are_integers:  # such ids are often row numbers, whatever the files are called
         return
     else:

@@ -181,7 +181,7 @@ def _label_lists(column: Column, separator: str | None) -> tuple[Column, Positio
         rows, labels = np.nonzero(column)
         return pl.Series(labels), rows
     if isinstance(column, list):
-        several = list | tuple | set | frozenset | np.ndarray
+        several = (list, tuple, set, frozenset, np.ndarray)
         if not any(issubclass(kind, several) for kind in set(map(type, column))):
             return None
         lists = [labels if isinstance(labels, several) else [labels] for labels in column]

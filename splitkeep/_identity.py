@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from splitkeep._errors import SplitkeepError, brief, few
 from splitkeep._hashing import evaluate
-from splitkeep._key_rules import read_keys
+from splitkeep._key_rules import all_match, read_keys
 from splitkeep._keys import ABSENT, SEPARATOR, Index, Keys
 from splitkeep._rows import Rows
 from splitkeep._sorting import Positions
@@ -42,18 +42,16 @@ def checked_ids(ids: Keys, groups: list[Keys]) -> None:
 def refuse_split_folders(rows: Rows) -> None:
     if rows.files is not None and (found := split_folders(rows.ids.values)) is not None:
         raise SplitkeepError(
-            f"This folder is already split into {few(found.drop_nulls().unique().sort())}. Pin that split with "
-            "sk.adopt(path, folder) or `splitkeep adopt`; to split the files anew, pass sk.scan(folder)."
+            f"This folder is already split into {few(found.drop_nulls().unique().sort())}. Pin that split "
+            "with sk.adopt(path, folder) or `splitkeep adopt`; to split the files anew, pass "
+            "sk.scan(folder)."
         )
 
 
 def row_numbers(ids: Keys) -> Positions | None:
     """The ids as integers, if they are 0..n-1 or 1..n in any order."""
-    if not ids.are_integers:
-        if not all(
-            texts.str.contains(r"^(0|[1-9][0-9]{0,17})$").all() for texts in (ids.values[:9], ids.values)
-        ):
-            return None
+    if not (ids.are_integers or all_match(ids.values, r"^(0|[1-9][0-9]{0,17})$")):
+        return None
     numbers = ids.ranks if ids.are_integers else ids.values.cast(pl.Int64).to_numpy()
     first = numbers.min()
     return (

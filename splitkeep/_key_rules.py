@@ -82,10 +82,14 @@ def composite(columns: Sequence[Any], what: str) -> Keys:
 
 def refuse_float_text(column: Column, what: str) -> None:
     """A file's `12.0` is an id that pandas turned into a float, and would hash unlike the `12` it was."""
-    if isinstance(column, pl.Series) and column.dtype == pl.String:
-        if all(rows.str.contains(_FLOAT_TEXT).fill_null(False).all() for rows in (column.head(9), column)):
-            fault = "is an integer that was saved as a float", "Save the column as integers"
-            _refuse(what, fault, range(len(column)), column.head(SHOWN).to_list())
+    if isinstance(column, pl.Series) and column.dtype == pl.String and all_match(column, _FLOAT_TEXT):
+        fault = "is an integer that was saved as a float", "Save the column as integers"
+        _refuse(what, fault, range(len(column)), column.head(SHOWN).to_list())
+
+
+def all_match(texts: pl.Series, pattern: str) -> bool:
+    """The first few rows nearly always settle it."""
+    return all(rows.str.contains(pattern).fill_null(False).all() for rows in (texts.head(9), texts))
 
 
 def exact_limit(dtype: pl.DataType | type[pl.DataType]) -> int:

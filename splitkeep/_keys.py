@@ -214,7 +214,8 @@ def _sorted_index(keys: Keys) -> Index:
     is_first = np.append(True, ordered.ranks[1:] != ordered.ranks[:-1])
     repeats = np.flatnonzero(~is_first)
     if not keys.are_integers and (ordered.values.gather(repeats) != ordered.values.gather(repeats - 1)).any():
-        order = order[pl.select(pl.arg_sort_by(pl.Series(ordered.ranks), ordered.values)).to_series()]
+        by_hash_and_text = pl.DataFrame({"rank": ordered.ranks, "text": ordered.values, "row": order})
+        order = by_hash_and_text.sort("rank", "text")["row"].to_numpy()
         ordered = keys.take(order)
         is_first = ordered.values.ne_missing(ordered.values.shift()).to_numpy()
     codes = np.empty(len(keys), np.int64)

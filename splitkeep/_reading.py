@@ -69,7 +69,8 @@ class RowReader:
         for column in columns:
             if len(column) != height:
                 raise SplitkeepError(
-                    f"{what} has {len(column):,} values, and the data has {height:,} rows. Pass one value a row."
+                    f"{what} has {len(column):,} values, and the data has {height:,} rows. Pass one value a "
+                    "row."
                 )
         return columns
 

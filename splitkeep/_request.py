@@ -59,9 +59,8 @@ class Request:
             del fields["stratify"]
         if stored is None and self.source.folder is not None:
             fields = self._reader.folder_defaults() | fields
-            recipe = dataclasses.replace(
-                recipe, **{role: _names(fields[role]) for role in _STORED_COLUMNS if role in fields}
-            )
+            read: dict[str, Any] = {role: _names(fields[role]) for role in _STORED_COLUMNS if role in fields}
+            recipe = dataclasses.replace(recipe, **read)
         if stored is None and recipe.id is None and table is None:
             recipe = dataclasses.replace(recipe, id=VALUES)
         return self._reader.rows(recipe, fields, repeats)

@@ -21,7 +21,7 @@ def stable_order(values: Hashes) -> Positions:
     low = np.uint64((1 << position_bits) - 1)
     packed = values << np.uint64(min(spare_bits, 63))
     packed &= ~low
-    packed |= np.arange(count, dtype=np.uint32 if position_bits <= 32 else np.uint64)
+    packed |= np.arange(count, dtype=np.min_scalar_type(count))
     packed.sort()
     tied = np.flatnonzero(packed[1:] ^ packed[:-1] <= low) if spare_bits < position_bits else np.empty(0, int)
     packed &= low

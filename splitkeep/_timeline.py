@@ -81,9 +81,8 @@ def _series(values: Any) -> pl.Series:
         raise SplitkeepError(
             f"The time is missing at row {few(absent, len(absent))}. Fill in or drop these rows."
         )
-    if isinstance(times.dtype, pl.Datetime):
-        times = times.dt.cast_time_unit("us")
-        return times.dt.convert_time_zone("UTC") if times.dtype.time_zone else times  # type: ignore[attr-defined]
+    if isinstance(dtype := times.dtype, pl.Datetime):
+        return times.cast(pl.Datetime("us", dtype.time_zone and "UTC"))
     return times.cast(pl.Float64) if times.dtype.is_float() else times
 
 
@@ -150,7 +149,9 @@ def _gap(gap: Any, dtype: pl.DataType) -> Any:
         fits = fits and not (dtype == pl.Date and gap % datetime.timedelta(days=1))
         wanted = "a datetime.timedelta" + (" of whole days" if dtype == pl.Date else "")
     else:
-        fits = isinstance(gap, numbers.Real) and not isinstance(gap, bool | np.timedelta64) and gap >= 0
+        fits = (
+            isinstance(gap, numbers.Real) and not isinstance(gap, bool | np.timedelta64) and float(gap) >= 0
+        )
         wanted = "a number"
     if not fits:
         raise SplitkeepError(

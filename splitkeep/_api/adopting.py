@@ -71,7 +71,8 @@ def adopt(
     def plan(stored: Ledger | None) -> tuple[Ledger, None]:
         if stored is not None and header_of(stored) != header_of(ledger):
             raise SplitkeepError(
-                f"{brief(str(path))} already pins another split. Extend it with sk.freeze, or adopt to a new file."
+                f"{brief(str(path))} already pins another split. Extend it with sk.freeze, or adopt to a new "
+                "file."
             )
         return stored or ledger, None
 
@@ -114,7 +115,8 @@ def _resolved(ledger: Ledger, given: GivenSplit, on_conflict: str) -> Resolution
                 else ("To keep a published split as it is, pass on_conflict='keep'.")
             )
             raise LeakError(
-                f"{report}\nNothing was written. Pass on_conflict='exclude' to leave out the rows that leak. {keep}"
+                f"{report}\nNothing was written. Pass on_conflict='exclude' to leave out the rows that leak. "
+                f"{keep}"
             )
         if on_conflict == "keep":
             logging.getLogger("splitkeep").warning(f"The adopted split leaks. {report}")

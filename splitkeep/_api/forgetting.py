@@ -60,8 +60,8 @@ def _with_keys(index: Index, keys: Keys, what: str) -> Mask:
     found = index.keys.find(keys)
     if (found == ABSENT).any() or not len(keys):
         raise SplitkeepError(
-            f"The data has no rows with the {what} {keys.take(found == ABSENT).few() or '()'}, so their other "
-            "keys cannot be found. Check the spelling, and pass data that still has these rows."
+            f"The data has no rows with the {what} {keys.take(found == ABSENT).few() or '()'}, so their "
+            "other keys cannot be found. Check the spelling, and pass data that still has these rows."
         )
     return np.isin(index.codes, found)
 
@@ -81,7 +81,8 @@ def _in_groups(rows: Rows, groups: Any) -> Mask:
     matching = [name for name, index in indexes.items() if (index.keys.find(keys) != ABSENT).any()]
     if len(matching) > 1:
         raise SplitkeepError(
-            f"{keys.few()} could be keys of {few(matching)}. Say which, as in groups={{{matching[0]!r}: [...]}}."
+            f"{keys.few()} could be keys of {few(matching)}. Say which, as in groups={{{matching[0]!r}: "
+            "[...]}."
         )
     return _with_keys(indexes[next(iter(matching or indexes))], keys, "groups")
 

@@ -98,7 +98,9 @@ class _Freeze:
 
     def plan(self, stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
         known_files = None if self.reread else recording.known_files(stored)
-        recipe, rows = self.request.read(stored and stored.recipe, amend=self.amend, known_files=known_files)
+        recipe, rows = self.request.read(
+            stored.recipe if stored else None, amend=self.amend, known_files=known_files
+        )
         carried = stored or Ledger()
         if stored is None:
             refuse_split_folders(rows)

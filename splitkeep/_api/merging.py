@@ -11,7 +11,7 @@ from splitkeep._api import recording
 from splitkeep._errors import LeakError, SplitkeepError, brief, choice
 from splitkeep._manifest import Ledger, Manifest, PathLike, as_path, load_ledger, update
 from splitkeep._manifest.header import header_of
-from splitkeep._manifest.ledger import EXCLUSION, FILE, PIN
+from splitkeep._manifest.ledger import EXCLUSION, FILE, PIN, Numbering
 from splitkeep._manifest.metadata import from_json, to_json
 from splitkeep._pins import NEW, OUT, Pins
 from splitkeep._ratios import check_names
@@ -59,25 +59,21 @@ def merge(
 def _merged(ours: Ledger, theirs: Ledger, base: Ledger | None, on_conflict: str, data: Any) -> Ledger:
     if base is None and ours.forgotten != theirs.forgotten:
         raise SplitkeepError(
-            "One branch forgot ids, which a merge would bring back. Pass base=, the manifest they both began from."
+            "One branch forgot ids, which a merge would bring back. Pass base=, the manifest they both "
+            "began from."
         )
-    merged = ours.revised(_recipe(ours.recipe, theirs.recipe, base and base.recipe))
+    merged = ours.revised(_recipe(ours.recipe, theirs.recipe, base.recipe if base else None))
     merged = replace(merged, names=tuple(dict.fromkeys([*merged.names, *theirs.names])))
     check_names(merged.names)
     incoming = _recoded(theirs, merged)
     if base is not None:
         merged, incoming = _without_erased(merged, incoming, base), _without_erased(incoming, merged, base)
-    only_ours = merged.table(PIN, "id").without(incoming.table(PIN, "id").keys)
     added = incoming.mapping(lambda kind, role, pins: pins.without(merged.table(kind, role).keys))
-    if ours.numbering and theirs.numbering and len(only_ours) and len(added.table(PIN, "id")):
-        raise SplitkeepError(
-            "Both branches added rows whose ids are row numbers, which now clash. Use real ids."
-        )
     metadata = (json.dumps(to_json(side.metadata)) for side in (ours, theirs, base or Ledger()))
     merged = replace(
         _settled(merged, incoming, on_conflict, data is not None).adding(added.tables),
         metadata=from_json(json.loads(_three_way("metadata", *metadata))),
-        numbering=max(filter(None, (ours.numbering, theirs.numbering)), key=lambda it: it.rows, default=None),
+        numbering=_numbering(ours.numbering, theirs.numbering, base.numbering if base else None),
         forgotten=ours.forgotten + theirs.forgotten - (base or theirs).forgotten,
     )
     if data is not None:
@@ -96,11 +92,20 @@ def _recipe(ours: Recipe, theirs: Recipe, base: Recipe | None) -> Recipe:
     return Recipe(**settled)
 
 
+def _numbering(ours: Numbering | None, theirs: Numbering | None, base: Numbering | None) -> Numbering | None:
+    if ours and theirs and theirs != ours != base != theirs:
+        raise SplitkeepError(
+            "The ids are row numbers, so the rows that the branches added would share ids. Use real ids, or "
+            "pass base= if only one branch added rows."
+        )
+    return (theirs if ours == base else ours) or theirs
+
+
 def _three_way(name: str, ours: Value, theirs: Value, base: Value) -> Value:
     if theirs != ours != base != theirs:
         raise SplitkeepError(
-            f"The branches disagree on {name}: {brief(ours)} and {brief(theirs)}. Freeze one with the other's "
-            f"{name} (amend=True), or pass base= if only one changed it."
+            f"The branches disagree on {name}: {brief(ours)} and {brief(theirs)}. Freeze one with the "
+            f"other's {name} (amend=True), or pass base= if only one changed it."
         )
     return theirs if ours == base else ours
 
@@ -122,23 +127,28 @@ def _without_erased(side: Ledger, other: Ledger, base: Ledger) -> Ledger:
 
 
 def _settled(merged: Ledger, incoming: Ledger, on_conflict: str, has_data: bool) -> Ledger:
-    """Finds the keys that the branches placed differently. Such an id is excluded; a group goes to one split."""
+    """An id that the branches placed differently is excluded. Such a group goes to one split."""
     order = np.array(recording.preference(merged), np.int8)
+    our_ids, their_ids = merged.table(PIN, "id"), incoming.table(PIN, "id")
+    we_added, they_added = not our_ids.among(their_ids.keys).all(), not their_ids.among(our_ids.keys).all()
     for role in sorted({role for _, role in incoming.tables}, key=lambda role: (role == "id", role)):
         pins = merged.standing(role)
         others = incoming.standing(role).splits_of(pins.keys)
         torn = (pins.splits >= 0) & (others >= 0) & (others != pins.splits)
-        # Where one branch excluded rows to mend a leak, the other still has the pin that this overrides.
-        torn &= merged.table(PIN, role).splits_of(pins.keys) != incoming.table(PIN, role).splits_of(pins.keys)
+        # One branch may have overridden a pin to mend a leak. That is safe if the other added no rows.
+        pinned = merged.table(PIN, role).splits_of(pins.keys)
+        is_overridden = pinned == incoming.table(PIN, role).splits_of(pins.keys)
+        torn &= ~is_overridden | np.where(pins.splits == pinned, we_added, they_added)
         if not torn.any():
             continue
         if on_conflict == "error" or (role != "id" and not has_data):
             first = np.flatnonzero(torn)[0]
             raise LeakError(
-                f"The branches placed the same {merged.recipe.group_roles.get(role, role)} in different splits: "
-                f"{pins.keys.take(torn).few()}. The first is in {merged.names[pins.splits[first]]!r} and in "
-                f"{merged.names[others[first]]!r}. Nothing was written. Pass on_conflict='exclude'"
-                f"{', and data= with the rows of both branches,' * (role != 'id')} to leave out the rows that leak."
+                f"The branches placed the same {merged.recipe.group_roles.get(role, role)} in different "
+                f"splits: {pins.keys.take(torn).few()}. The first is in {merged.names[pins.splits[first]]!r} "
+                f"and in {merged.names[others[first]]!r}. Nothing was written. Pass "
+                f"on_conflict='exclude'{', and data= with the rows of both branches,' * (role != 'id')} to "
+                "leave out the rows that leak."
             )
         ranks = np.argsort(order)
         winners = OUT if role == "id" else order[np.minimum(ranks[pins.splits[torn]], ranks[others[torn]])]

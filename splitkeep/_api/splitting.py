@@ -101,7 +101,8 @@ def _refuse_crossing(rows: Rows, codes: Codes) -> None:
         if role not in rows.group_names and (crossed := crossing(index, codes)).any():
             raise LeakError(
                 f"These rows share their {rows.role_name(role)}, and would be in different splits: "
-                f"{rows.ids.take(index.per_row(crossed, False)).few()}. Use sk.freeze, which keeps them together."
+                f"{rows.ids.take(index.per_row(crossed, False)).few()}. Use sk.freeze, which keeps them "
+                "together."
             )
 
 

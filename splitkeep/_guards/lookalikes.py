@@ -43,9 +43,9 @@ def refuse_lookalikes(ledger: Ledger, rows: Rows, held: Held) -> None:
             lines = "".join(f"\n  {brief(before)} -> {brief(after)}" for before, after in shown.iter_rows())
             raise SplitkeepError(
                 f"Some new values of {rows.role_name(role)} look like pinned ones in another form "
-                f"({len(pairs):,} found):{lines}\nAs new keys they could land in another split. Restore the old "
-                "form, or carry the pins over with freeze's rename= (a mapping or function, old to new). If "
-                "they really differ, pass lookalikes='new'."
+                f"({len(pairs):,} found):{lines}\nAs new keys they could land in another split. Restore the "
+                "old form, or carry the pins over with freeze's rename= (a mapping or function, old to "
+                "new). If they really differ, pass lookalikes='new'."
             )
 
 
@@ -68,8 +68,8 @@ def _form(column: str) -> pl.Expr:
         .str.replace(r"^\.?/", "")
         .str.strip_suffix("/")
         .str.replace_all(r"(\d)\.0+($|\x1f)", "${1}${2}")
-        # Only in a whole number, or one after a word: the zeros inside a hexadecimal id are digits like any other.
         .str.replace_all("_", " ", literal=True)
+        # Zeros lead only in a number that stands alone or after a word, not inside a hexadecimal id.
         .str.replace_all(r"(?-u:\b)([a-z]*)0+(\d+)(?-u:\b)", "${1}${2}")
     )
 
@@ -97,7 +97,7 @@ def _best_change(old: pl.Series, new: pl.Series) -> tuple[str, pl.DataFrame]:
     votes: Counter[tuple[str, str]] = Counter()
     for ending, place in zip(sample, endings.search_sorted(sample), strict=True):
         for neighbour in endings[max(place - 1, 0) : place + 1]:
-            shared = len(commonprefix([ending, neighbour]))
+            shared = len(commonprefix([ending, neighbour]))  # noqa: RUF071
             before, after = ending[shared:][::-1], neighbour[shared:][::-1]
             cuts_a_number = ending[shared - 1].isdigit() and (before[-1:].isdigit() or after[-1:].isdigit())
             if shared and not cuts_a_number:

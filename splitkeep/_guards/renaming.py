@@ -34,9 +34,9 @@ def renamed(ledger: Ledger, rows: Rows, rename: Rename) -> Ledger:
         applies = (arrives & vanished).any()
         if (applies or role == "id") and (unclear := arrives & ~vanished).any():
             raise SplitkeepError(
-                f"rename= maps {pins.keys.take(unclear).few()} to {targets.take(unclear).few()}, and the data "
-                "has both, so it is unclear which rows are renamed already. Give the new keys a form that no "
-                "old key has."
+                f"rename= maps {pins.keys.take(unclear).few()} to {targets.take(unclear).few()}, and the "
+                "data has both, so it is unclear which rows are renamed already. Give the new keys a form "
+                "that no old key has."
             )
         if applies:
             ledger = _carried(ledger, role, pins, changed & vanished, targets)
@@ -73,8 +73,8 @@ def _carried(ledger: Ledger, role: str, standing: Pins, moving: Mask, targets: K
     splits = np.append(standing.splits[~moving], standing.splits[moving])
     if (torn := after.per_key(np.minimum, splits, 127) < after.per_key(np.maximum, splits, -128)).any():
         raise LeakError(
-            f"rename= joins keys that are pinned to different splits, as {after.keys.take(torn).few()}. Leave "
-            "these out of rename=; on_conflict='exclude' then leaves out the rows that would leak."
+            f"rename= joins keys that are pinned to different splits, as {after.keys.take(torn).few()}. "
+            "Leave these out of rename=; on_conflict='exclude' then leaves out the rows that would leak."
         )
 
     def carry(kind: str, table_role: str, pins: Pins) -> Pins:

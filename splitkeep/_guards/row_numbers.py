@@ -25,8 +25,9 @@ def checked_numbering(stored: Numbering | None, rows: Rows) -> Numbering | None:
     if stored is not None:
         if first != stored.first or len(rows) < stored.rows:
             raise SplitkeepError(
-                f"The ids are row numbers. They ran from {stored.first} to {stored.first + stored.rows - 1:,}, "
-                f"and now run from {first} to {first + len(rows) - 1:,}. {_REMEDY}"
+                f"The ids are row numbers. They ran from {stored.first} to "
+                f"{stored.first + stored.rows - 1:,}, and now run from {first} to {first + len(rows) - 1:,}. "
+                f"{_REMEDY}"
             )
         for role in sorted(columns.keys() & stored.digests.keys()):
             if xxh3_128_hexdigest(columns[role][: stored.rows].data) != stored.digests[role]:

@@ -34,7 +34,8 @@ def decode(raw: bytes) -> tuple[Header, Tables]:
     except ValueError as error:
         if re.search(rb"(?m)^(<{7}|>{7}) ", raw):
             raise Damage(
-                "it holds the markers of a merge conflict. Join the two branches' files with `splitkeep merge`"
+                "it holds the markers of a merge conflict. Join the two branches' files with `splitkeep "
+                "merge`"
             ) from None
         require(raw.rstrip().endswith(b"]\n}") or raw.rstrip().endswith(b"]\r\n}"), "it is cut short")
         raise Damage(f"it is not valid JSON ({error})") from None

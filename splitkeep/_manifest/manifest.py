@@ -63,7 +63,7 @@ class Manifest:
         )
 
     def lookup(self, ids: Any, *, unknown: str = "error") -> NDArray[np.object_]:
-        """Each id's split name. It is None for an excluded id and, with `unknown="exclude"`, an unknown one."""
+        """Each id's split name: None for an excluded id and, with `unknown="exclude"`, an unknown one."""
         choice("unknown", unknown, "error", "exclude")
         index = read_keys(ids, "id").index
         codes = self._ids.splits_of(index.keys)

@@ -9,7 +9,7 @@ import numpy as np
 from splitkeep._errors import SplitkeepError
 
 MAX_DEPTH = 32
-MAX_VALUES = 1_000_000
+MAX_VALUES = 500_000
 MAX_BYTES = 16 << 20
 
 

@@ -25,7 +25,8 @@ _TOO_LARGE = "Use a .parquet manifest for millions of rows, and sk.Rule past tha
 def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise SplitkeepError(
-            f"The manifest's path is a {type(path).__name__}. Pass the path first, as in ('splits.json', data)."
+            f"The manifest's path is a {type(path).__name__}. Pass the path first, as in ('splits.json', "
+            "data)."
         )
     return Path(os.path.expanduser(path))
 
@@ -64,8 +65,8 @@ def update(path: Path, plan: Callable[[Ledger | None], tuple[Ledger, Result]]) -
                 _replace(target, _encode(ledger, encoding))
     except OSError as error:
         raise ManifestError(
-            f"Cannot write {brief(str(path))}: {error.strerror or error}. The file is as it was. Mend that and "
-            "run again, or only read it, with sk.load."
+            f"Cannot write {brief(str(path))}: {error.strerror or error}. The file is as it was. Mend that "
+            "and run again, or only read it, with sk.load."
         ) from error
     return result, ledger is not stored
 

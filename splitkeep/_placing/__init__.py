@@ -17,10 +17,10 @@ __all__ = ["Goal", "place"]
 
 def place(goal: Goal, units: Positions, draws: Hashes, classes: Classes) -> Codes:
     """A split for each new row, given its unit's number and draw."""
-    quotas = Quotas(goal, classes, len(units), np.bitwise_xor.reduce(draws) ^ draws.min())
+    quotas = Quotas(goal, classes, len(units), draws.sum())
     is_unit = np.zeros(units.max() + 1, bool)
     is_unit[units] = True
-    count = np.count_nonzero(is_unit)
+    count = int(np.count_nonzero(is_unit))
     _check_enough(goal, count, len(units))
     if count == len(units) and classes.rows is None:
         table: Counts = whole_rows(quotas)
@@ -32,8 +32,8 @@ def place(goal: Goal, units: Positions, draws: Hashes, classes: Classes) -> Code
     if goal.is_first and (empty := [goal.names[at] for at in np.flatnonzero(goal.is_open & (sizes == 0))]):
         raise SplitkeepError(
             f"{few(empty)} would be empty: each of the {len(classes):,} classes must reach "
-            f"{goal.names[goal.main]!r}, which takes nearly all {count:,} units. Stratify by broader classes, "
-            "or leave stratify out."
+            f"{goal.names[goal.main]!r}, which takes nearly all {count:,} units. Stratify by broader "
+            "classes, or leave stratify out."
         )
     return splits
 

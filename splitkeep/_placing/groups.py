@@ -36,7 +36,7 @@ def place_groups(quotas: Quotas, units: Units) -> Codes:
 def _cut_circles(quotas: Quotas, units: Units, chosen: Positions, shares: Counts, splits: Codes) -> None:
     """Lays each stratum's units around a circle by draw, and cuts it from a hashed start.
 
-    A unit goes where its midpoint falls, so its chance of each split is that split's share, whatever its size.
+    A unit goes where its midpoint falls, so its chance of a split is that split's share, whatever its size.
     """
     strata = units.rarest_classes(quotas.class_rows + quotas.goal.counts.sum(axis=1))
     order = chosen[stable_order(strata[chosen].astype(np.uint64))]

@@ -13,11 +13,12 @@ from splitkeep._placing.units import Units
 from splitkeep._rule import Codes
 from splitkeep._sorting import Positions, stable_order
 
-_WINDOW = 96
+_MEMBERS, _OTHERS = 64, 32
+"""A class's window has units that lack the class too, or no swap of single rows could change its count."""
+_REACH = 5
 _MOST_WINDOWS = 150
 _PATIENCE = 3
-_TOTALS_FIRST = 16
-"""The weight of the totals, once the classes have had their turn."""
+_GENTLY = 8
 
 
 class Repair:
@@ -34,34 +35,50 @@ class Repair:
         self.class_starts = np.append(0, np.bincount(units.classes, minlength=units.class_count).cumsum())
 
     def run(self) -> None:
-        if self.units.class_count > 1:
-            self._mend_classes(weight=0)
-        self._mend_totals()
-        if self.units.class_count > 1 and self.class_errors.any():
-            self._mend_classes(weight=_TOTALS_FIRST)
+        """The totals outrank the classes, but cost them less if their weight rises by stages."""
+        rows = self.quotas.rows
+        outright = max(min(8 * rows, 2**56 // rows**2), 1)
+        self._mend_classes(weight=0)
+        self._mend_totals(min(_GENTLY, outright))
+        self._mend_totals(outright)
+        self._mend_classes(outright)
 
     def _mend_classes(self, weight: int) -> None:
+        if self.units.class_count == 1:
+            return
         visits = np.zeros(self.units.class_count, np.int64)
-        patience = np.minimum(-(-np.diff(self.class_starts) // _WINDOW), _PATIENCE)
+        patience = np.minimum(-(-np.diff(self.class_starts) // _MEMBERS), _PATIENCE)
         scores = np.square(self.class_errors).sum(axis=1) * (patience > 0)
-        for _ in range(_MOST_WINDOWS):
-            if not scores[worst := scores.argmax()]:
+        for step in range(_MOST_WINDOWS):
+            if not (before := scores[worst := scores.argmax()]):
                 return
             members = self.by_class[self.class_starts[worst] : self.class_starts[worst + 1]]
-            before = scores[worst]
-            touched = self._improve(_window(members, visits[worst]), weight)
+            window = np.append(
+                self._turn(members, _MEMBERS, visits[worst]), self._turn(self.units.by_draw, _OTHERS, step)
+            )
+            touched = self._improve(np.array(list(dict.fromkeys(window.tolist()))), weight)
             visits[worst] += 1
-            after = np.square(self.class_errors[worst]).sum()
-            patience[worst] -= after >= before
+            patience[worst] -= np.square(self.class_errors[worst]).sum() >= before
             scores[touched] = np.square(self.class_errors[touched]).sum(axis=1) * (patience[touched] > 0)
 
-    def _mend_totals(self) -> None:
-        patience = min(-(-len(self.units) // _WINDOW), _PATIENCE)
-        for visit in range(_MOST_WINDOWS):
+    def _mend_totals(self, weight: int) -> None:
+        width = _MEMBERS + _OTHERS
+        patience = min(-(-len(self.units) // width), _PATIENCE)
+        for step in range(_MOST_WINDOWS):
             if not patience or not (before := np.square(self.errors).sum()):
                 return
-            self._improve(_window(self.units.by_draw, visit), _TOTALS_FIRST)
+            self._improve(self._turn(self.units.by_draw, width, step), weight)
             patience -= np.square(self.errors).sum() >= before
+
+    def _turn(self, units: Positions, width: int, turn: int) -> Positions:
+        """The next `width` of `units`, evenly from each split, or small splits would hardly meet."""
+        if len(units) <= width:
+            return units
+        near = units.take(np.arange(min(len(units), _REACH * width)) + turn * _REACH * width, mode="wrap")
+        order = np.argsort(self.splits[near], kind="stable")
+        by_split = self.splits[near[order]]
+        places = np.arange(len(near)) - np.searchsorted(by_split, by_split)
+        return near[order[np.argsort(places, kind="stable")[:width]]]
 
     def _improve(self, window: Positions, weight: int) -> Positions:
         """Swaps while that lowers the score, and returns the classes that the window has."""
@@ -99,9 +116,3 @@ class Repair:
         is_last = table == np.where(self.quotas.must_reach[classes], in_main, -1)
         is_last &= (splits == main)[:, np.newaxis]
         return np.asarray(is_last @ (table == 0).T) if is_last.any() else None
-
-
-def _window(members: Positions, visit: int) -> Positions:
-    if len(members) <= _WINDOW:
-        return members
-    return members.take(np.arange(_WINDOW) + visit * _WINDOW, mode="wrap")

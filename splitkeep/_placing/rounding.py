@@ -35,7 +35,8 @@ def whole_rows(quotas: Quotas) -> Counts:
 def _rounded(quotas: Quotas, exact: Counts, starts: Counts) -> Counts:
     """Rounds each row of `exact` and keeps its sum."""
     if not quotas.goal.is_first:  # to the nearest, every lone new row would go to the largest split
-        return np.diff((exact.cumsum(axis=1) + starts[:, np.newaxis]) // PARTS, axis=1, prepend=0)
+        ends = (exact.cumsum(axis=1) + starts[:, np.newaxis]) // PARTS
+        return np.asarray(np.diff(ends, axis=1, prepend=0))
     floors, remainders = np.divmod(exact, PARTS)
     width = exact.shape[1]
     claims = remainders * width + (np.arange(width) + starts[:, np.newaxis]) % width

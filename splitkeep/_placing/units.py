@@ -14,7 +14,7 @@ class Units:
     sizes: Counts
     by_draw: Positions
     class_count: int
-    # The cells (unit, class, rows), sorted by unit and class. Unit u has those from starts[u] to starts[u + 1].
+    # The cells (unit, class, rows), sorted by unit and class. Those of unit u begin at starts[u].
     units: Positions
     classes: Positions
     rows: Counts
