@@ -34,7 +34,7 @@ def select(
     parts = [_Part(part.shape, part.dtype) for part in tf.nest.flatten(spec, expand_composites=True)]
 
     def pack(*arguments: Any) -> Any:
-        element = arguments if type(spec) is tuple else arguments[0]
+        element: Any = arguments if type(spec) is tuple else arguments[0]
         tensors = tf.nest.flatten(element, expand_composites=True)
         found = key(*arguments) if callable(key) else element[key]
         return tuple(tf.nest.flatten(found)), tuple(map(_Part.pack, parts, tensors))

@@ -51,7 +51,13 @@ class Signature:
     def _gather(self, rows: Positions) -> Any:
         if self._is_bulk:
             return self._reader[rows, None]
-        return map_leaves(to_numpy, stack(self._reader.examples(rows, None)))
+        examples = self._reader.examples(rows, None)
+        try:
+            return map_leaves(to_numpy, stack(examples))
+        except SplitkeepError as error:
+            raise SplitkeepError(
+                f"Examples differ in shape, unlike the first ones read. {_REMEDY}"
+            ) from error
 
     def _leaves(self, tree: Any) -> list[Any]:
         try:

@@ -13,6 +13,7 @@ from torch.utils.data import BatchSampler, DistributedSampler, Sampler
 from splitkeep._errors import SplitkeepError
 from splitkeep._loading.options import Shard, process_group, valid_epoch
 from splitkeep._loading.schedule import Plan
+from splitkeep._loading.state import Saved
 from splitkeep._loading.steps import Position
 
 from ._torch_data import Members, Ticket
@@ -33,6 +34,7 @@ class Epochs(Sampler[int]):
         self.has_trainer = False
         self.is_lent = False
         """Whether our own loader reads through a trainer's wrapper, as under Lightning's `predict`."""
+        self._resumed: Saved | None = None
 
     def bind(self, dataset: Members) -> None:
         given, injected = dataset.schedule.shard, self._options.get("shard")
@@ -47,10 +49,11 @@ class Epochs(Sampler[int]):
         return sum(run.stop - run.start for run in self.schedule.steps(Position()).runs())
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.schedule.plan(self.cursor.start).members.tolist())
+        yield from self.schedule.plan(self.cursor.start).members.tolist()
 
     def set_epoch(self, epoch: int) -> None:
         self.has_trainer = True
+        self._refuse_cut_epoch()
         self.cursor.move(self.cursor.start_of(valid_epoch(epoch)))
 
     def is_behind(self) -> bool:
@@ -75,6 +78,7 @@ class Epochs(Sampler[int]):
         loaded, group = self.cursor.loaded, process_group()
         if not self.has_trainer:
             return
+        self._resumed = loaded
         if loaded and self.cursor.start.rows and loaded.global_batch != self.schedule.global_batch:
             raise SplitkeepError(
                 f"This checkpoint stops in mid-epoch at {loaded.global_batch} rows a step, and the loader "
@@ -86,6 +90,21 @@ class Epochs(Sampler[int]):
             raise SplitkeepError(
                 f"Each of {group.world_size} processes would read every row. With use_distributed_sampler="
                 "False, pass shard=True to the loader, or shard=(0, 1) if that is what you want."
+            )
+
+    def _refuse_cut_epoch(self) -> None:
+        """Lightning may carry a finished epoch's step count into the next. That shows only afterwards."""
+        saved, self._resumed = self._resumed, None
+        if saved is None or saved.position.rows or not saved.position.epoch:
+            return
+        whole = len(self.schedule)
+        counted = len(replace(self.schedule, batch_size=saved.global_batch, shard=None))
+        taken = max(whole - counted, 1)
+        if taken < whole and self.cursor.position() == self.schedule.advance(saved.position, taken):
+            raise SplitkeepError(
+                f"Lightning ended the resumed epoch after {taken} of its {whole} steps, because it still "
+                "counted those of the epoch before. From a checkpoint saved at an epoch's end, resume with "
+                "max_epochs and no max_steps. From one saved at a step, keep the rows a step the same."
             )
 
     def refuse_foreign_use(self) -> None:

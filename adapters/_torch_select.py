@@ -6,7 +6,6 @@ from itertools import compress, islice
 from operator import itemgetter
 from typing import Any
 
-import torch
 from torch.utils.data import DataLoader, IterableDataset
 
 from splitkeep._errors import SplitkeepError
@@ -50,22 +49,19 @@ class Selected(IterableDataset[Any]):
     def __iter__(self) -> Iterator[Any]:
         examples = iter(self.stream)
         while block := list(islice(examples, self.block_size)):
-            yield from compress(block, self.keep([_plain(self.key(example)) for example in block]))
+            keys = list(map(self.key, block))
+            _require_scalars(keys[0])
+            yield from compress(block, self.keep(keys).tolist())
 
     def set_epoch(self, epoch: int) -> None:
         if hasattr(self.stream, "set_epoch"):
             self.stream.set_epoch(epoch)
 
 
-def _plain(key: Any) -> Any:
-    if isinstance(key, tuple):
-        return tuple(map(_plain, key))
-    if not isinstance(key, torch.Tensor):
-        return key
-    if key.ndim:
-        raise SplitkeepError(
-            f"A key must be one value, or a tuple for a composite, but this one has shape {tuple(key.shape)}. "
-            "Select before batching."
-        )
-    # As a NumPy scalar it keeps its width, which decides whether a float is a safe key.
-    return key.numpy(force=True)[()]
+def _require_scalars(key: Any) -> None:
+    for part in key if isinstance(key, tuple) else [key]:
+        if shape := tuple(getattr(part, "shape", ())):
+            raise SplitkeepError(
+                f"A key must be one value, or a tuple for a composite, but this one has shape {shape}. "
+                "Select before batching."
+            )

@@ -114,7 +114,7 @@ def loader(
     for name in ("sampler", "batch_sampler"):
         if options.pop(name, None) is not None:
             raise SplitkeepError(
-                f"{name}= is not taken, because the loader decides the order. Use shuffle=, weights= or shard=."
+                f"{name}= is not taken: the loader decides the order. Use shuffle=, weights= or shard=."
             )
     if not options.get("in_order", True):
         raise SplitkeepError("in_order=False is not taken, because a resume needs the batches in order.")

@@ -1,6 +1,7 @@
 """Sends a memory-mapped array to a spawned worker as its place in the file. Pickling it would copy it."""
 
 import mmap
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +26,8 @@ def locate(array: NDArray[Any]) -> Mapped | None:
     while isinstance(root.base, np.ndarray):
         root = root.base
     is_mapped = isinstance(root, np.memmap) and isinstance(root.base, mmap.mmap) and root.filename
-    # Edits to a copy-on-write map are not in the file.
-    if not is_mapped or root.mode == "c":
+    # Edits to a copy-on-write map are not in the file, and a map outlives a deleted file.
+    if not is_mapped or root.mode == "c" or not os.path.exists(root.filename):
         return None
     offset = root.offset + array.ctypes.data - root.ctypes.data
     return Mapped(str(root.filename), offset, array.shape, array.strides, array.dtype)

@@ -15,6 +15,9 @@ from splitkeep._hashing import mix
 from splitkeep._loading.options import valid_epoch, valid_seed
 from splitkeep._sorting import Hashes, Positions, stable_order
 
+# Mixing takes nine passes, so it goes by pieces that stay in the CPU's cache.
+_CACHED = 1 << 15
+
 
 class Purpose(IntEnum):
     """Keeps the values drawn for one use unrelated to those drawn for another."""
@@ -28,7 +31,10 @@ class Purpose(IntEnum):
 def keyed(tokens: Hashes, epoch: int, seed: int, purpose: Purpose) -> Hashes:
     # Separate fields, because with `seed + epoch` one run's second epoch is the next run's first.
     fields = struct.pack("<QQ", valid_seed(seed), valid_epoch(epoch))
-    return mix(tokens ^ np.uint64(xxhash.xxh64_intdigest(fields, seed=purpose)))
+    key, values = np.uint64(xxhash.xxh64_intdigest(fields, seed=purpose)), np.empty_like(tokens)
+    for start in range(0, len(tokens), _CACHED):
+        values[start : start + _CACHED] = mix(tokens[start : start + _CACHED] ^ key)
+    return values
 
 
 def epoch_order(tokens: Hashes, epoch: int, seed: int) -> Positions:
@@ -54,7 +60,7 @@ class Lottery:
     def draw(self, epoch: int, seed: int) -> Positions:
         slots = mix(np.arange(len(self.bounds), dtype=np.uint64))
         fractions = (keyed(slots, epoch, seed, Purpose.DRAWS) >> np.uint64(11)) * 2.0**-53
-        return self._entrants[np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right")]
+        return self._entrants.take(np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right"))
 
 
 def drawn_tokens(tokens: Hashes, draws: Positions) -> Hashes:

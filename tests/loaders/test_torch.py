@@ -1,0 +1,169 @@
+import random
+from collections import namedtuple
+
+import numpy as np
+import polars as pl
+import pytest
+import torch
+from torch.utils.data import DataLoader, RandomSampler
+
+import splitkeep as sk
+from splitkeep.adapters.torch import loader, seeded
+
+ROWS = np.arange(60)
+FRAME = pl.DataFrame({"row": ROWS})
+Pair = namedtuple("Pair", "image label")
+
+pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
+
+
+def noise(value):
+    return value + random.random(), np.random.random(), torch.rand(()).item()
+
+
+def test_it_is_a_dataloader_whose_dataset_holds_only_the_members(splits):
+    val = loader(splits["val"], (torch.arange(60), ROWS), batch_size=4)
+    members = splits["val"].indices.tolist()
+    assert isinstance(val, DataLoader)
+    assert isinstance(val.epoch(0), DataLoader)
+    assert [int(row) for row, _ in val.dataset] == members
+    swapped = DataLoader(val.dataset, batch_size=5, sampler=RandomSampler(val.dataset))
+    assert sorted(row for rows, _ in swapped for row in rows.tolist()) == members
+
+
+def test_a_plain_dataloader_over_its_parts_keeps_order_and_seeds(splits):
+    def make():
+        return loader(
+            splits["train"],
+            torch.arange(60),
+            batch_size=8,
+            shuffle=True,
+            transform=lambda row, seed: (row, seed),
+            batch_transform=lambda batch, seeds: [part.tolist() for part in (*batch, seeds)],
+        )
+
+    parts, own = make(), make()
+    rebuilt = DataLoader(parts.dataset, batch_sampler=parts.batch_sampler, collate_fn=parts.collate_fn)
+    assert [list(rebuilt), list(rebuilt)] == [list(own), list(own)]
+    with pytest.raises(sk.SplitkeepError, match="reads ahead"):
+        parts.state_dict()
+
+
+def test_a_collate_fn_set_afterwards_is_used(splits):
+    val = loader(splits["val"], ROWS, batch_size=60)
+    val.collate_fn = len
+    assert list(val) == list(val.epoch(0)) == [len(splits["val"])]
+
+
+def test_tensors_stay_tensors_in_a_transform_and_keep_their_type(splits):
+    data = torch.arange(60, dtype=torch.bfloat16), torch.arange(60), ROWS
+
+    def check(example, seed):
+        assert list(map(torch.is_tensor, example)) == [True, True, False]
+        return example
+
+    for transform in (None, check):
+        batch = next(iter(loader(splits["val"], data, batch_size=4, transform=transform)))
+        assert [part.dtype for part in batch] == [torch.bfloat16, torch.int64, torch.int64]
+        assert batch[0].tolist() == batch[2].tolist()
+
+
+def test_editing_one_batch_does_not_spoil_the_gradient_of_another(splits):
+    weight, data = torch.ones((), requires_grad=True), torch.ones(60)
+    sum((batch.mul_(2) * weight).sum() for batch in loader(splits["val"], data, batch_size=4)).backward()
+    assert (weight.grad, data.sum()) == (2 * len(splits["val"]), 60)
+
+
+@pytest.mark.filterwarnings("ignore:'pin_memory' argument")
+def test_torchs_own_machinery_gives_the_same_batches_and_leaves_the_global_generator(splits):
+    before = torch.get_rng_state()
+    pinned = loader(splits["train"], ROWS, batch_size=8, shuffle=True, pin_memory=True)
+    assert torch.cat(list(pinned)).tolist() == splits["train"].order(0).tolist()
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("options", [{"sampler": [0]}, {"batch_sampler": [[0]]}, {"in_order": False}])
+def test_options_that_would_change_the_order_are_refused(splits, options):
+    with pytest.raises(sk.SplitkeepError, match=f"^{next(iter(options))}=.* not taken"):
+        loader(splits["train"], ROWS, batch_size=8, **options)
+
+
+def test_seeded_is_a_function_of_the_seed_and_restores_the_generators():
+    def draws(call):
+        random.seed(0), np.random.seed(0), torch.manual_seed(0)
+        return call(), noise(0)
+
+    result, after = draws(lambda: seeded(noise)(0, 5))
+    assert after == draws(lambda: None)[1]
+    assert result == seeded(noise)(0, 5)
+    assert len({*result, *seeded(noise)(0, 6)}) == 6
+
+
+@pytest.mark.parametrize(
+    ("example", "on", "expected"),
+    [
+        (("a", "b"), 0, ("A", "b")),
+        (["a", "b"], 1, ["a", "B"]),
+        (Pair("a", "b"), "label", Pair("a", "B")),
+        ({"image": "a", 3: "b"}, "image", {"image": "A", 3: "b"}),
+        ("a", 0, "A"),
+        (("a",), None, "('A',)"),
+    ],
+)
+def test_seeded_transforms_one_part(example, on, expected):
+    result = seeded(lambda part: str(part).upper(), on=on)(example, 1)
+    assert (result, type(result)) == (expected, type(expected))
+
+
+def test_seeded_names_the_parts_that_there_are():
+    with pytest.raises(sk.SplitkeepError, match="on=0, but the example's parts are: 'image'"):
+        seeded(noise)({"image": 1}, 1)
+
+
+class Indexed:
+    def __len__(self):
+        return 60
+
+    def __getitem__(self, row):
+        return self.read(row)
+
+
+class HoldsAFrame(Indexed):
+    def __init__(self):
+        self.parts = {"frame": FRAME}
+
+
+class UsesAGlobalFrame(Indexed):
+    def read(self, row):
+        return FRAME[[row]].item()
+
+
+class ConvertsItsFrame(Indexed):
+    def __init__(self):
+        self.rows = pl.DataFrame({"row": ROWS})["row"].to_numpy()
+
+    def read(self, row):
+        return self.rows[row]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"data": HoldsAFrame()},
+        {"data": torch.utils.data.Subset(UsesAGlobalFrame(), range(60))},
+        {"transform": lambda row, seed: pl.Series([row]).sort()[0]},
+        {"transform": seeded(lambda row, frame=FRAME: frame[[row]].item())},
+    ],
+)
+def test_polars_in_a_forked_worker_is_refused(splits, options):
+    options = {"data": ROWS, "batch_size": 8, "num_workers": 1} | options
+    with pytest.raises(sk.SplitkeepError, match="Polars.*multiprocessing_context='spawn'"):
+        loader(splits["train"], multiprocessing_context="fork", **options)
+    assert loader(splits["train"], multiprocessing_context="spawn", **options).num_workers == 1
+
+
+def test_polars_used_only_to_build_a_dataset_is_allowed(splits):
+    made = loader(
+        splits["val"], ConvertsItsFrame(), batch_size=8, num_workers=1, multiprocessing_context="fork"
+    )
+    assert made.dataset[0] == splits["val"].indices[0]
