@@ -13,7 +13,7 @@ from splitkeep._export_files import Link, write_files
 from splitkeep._keys import SEPARATOR
 from splitkeep._manifest import Manifest
 from splitkeep._sources.folders import scan
-from splitkeep._sources.layout import is_annotation, stems, without_split_folders
+from splitkeep._sources.layout import is_example, without_split_folders
 from splitkeep._splits import Splits
 
 Sizes = dict[str, int]
@@ -71,7 +71,7 @@ def export_lists(members: Members, folder: Path, root: Path | None = None) -> Si
     _check_file_names(members)
     if root is not None:
         ids = members.ids.cast(pl.String)
-        listed = ~is_annotation(ids, stems(ids))
+        listed = is_example(ids)
         members = replace(members, ids=_paths(ids, root).filter(listed), splits=members.splits.filter(listed))
     lines = members.ids.cast(pl.String)
     if len(broken := lines.filter(lines.str.contains(r"[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]|^\s|\s$"))):

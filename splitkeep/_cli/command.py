@@ -46,6 +46,7 @@ def as_command(function: Callable[..., Report]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def command(as_json: bool, **given: Any) -> None:
+        given = {name: _decoded(value) for name, value in given.items()}
         for name, bundle in bundles.items():
             given[name] = bundle(**{flag: given.pop(flag) for flag in flags[name]})
         raise typer.Exit(_run(functools.partial(function, **given), as_json))
@@ -55,6 +56,15 @@ def as_command(function: Callable[..., Report]) -> Callable[..., None]:
     vars(command)["__signature__"] = inspect.Signature(flat)
     command.__annotations__ = {flag.name: flag.annotation for flag in flat}
     return command
+
+
+def _decoded(value: Any) -> Any:
+    """Under an ASCII locale, Python leaves an argument's UTF-8 undecoded. That suits only paths."""
+    if isinstance(value, list | tuple):
+        return type(value)(map(_decoded, value))
+    return (
+        value.encode(errors="surrogateescape").decode(errors="replace") if isinstance(value, str) else value
+    )
 
 
 def _run(call: Callable[[], Report], as_json: bool) -> int:

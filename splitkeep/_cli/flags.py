@@ -125,7 +125,7 @@ class FileFlags:
 class GivenFlags:
     split: Annotated[str | None, flag("Names each row's split.", "COLUMN", panel=GIVEN)] = None
     lists: Annotated[
-        list[str] | None,
+        list[Path] | None,
         flag("A split's ids, one a line. Repeat it for each split.", "NAME=FILE", "--list", panel=GIVEN),
     ] = None
     rest: Annotated[str | None, flag("The split of the rows that have none.", "NAME", panel=GIVEN)] = None
@@ -135,6 +135,6 @@ class GivenFlags:
             raise SplitkeepError("--split and --list both say where each row is. Pass one of them.")
         if not self.lists and data is None:
             raise SplitkeepError("Pass the data, or each split's ids, as in --list train=train.txt.")
-        paths = parse_pairs(self.lists or [], "--list", "train=train.txt")
+        paths = parse_pairs(map(str, self.lists or []), "--list", "train=train.txt")
         lists = {name: File(path, encoding=encoding) for name, path in paths.items()}
         return {"split": lists or self.split, "rest": self.rest}

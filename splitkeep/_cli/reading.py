@@ -130,7 +130,7 @@ def export(
     else:
         raise sk.SplitkeepError("Links need files. Pass the folder as the data, or name it with --root.")
     annotations = len(members.ids) - sum(sizes.values())
-    left_out = {"excluded rows": members.excluded, "annotation files": annotations}
+    left_out = {"excluded rows": members.excluded, "annotations and notes": annotations}
     lines = [f"Exported to {outs[0]}: {', '.join(f'{name} {size:,}' for name, size in sizes.items())}."]
     lines += [f"Left out {what}: {count:,}." for what, count in left_out.items() if count]
     return Report(

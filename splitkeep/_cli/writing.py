@@ -131,7 +131,12 @@ def merge(
 
     Nobody on either branch moves. As a git merge driver: splitkeep merge %A %B --base %O
     """
-    merged = sk.merge(ours, theirs, out or ours, base=base, data=file.open(data), on_conflict=on_conflict)
+    out = out or ours
+    merged = sk.merge(ours, theirs, out, base=base, data=file.open(data), on_conflict=on_conflict)
+    if out.name.startswith(
+        ".merge_file_"
+    ):  # git's scratch file has a new name each time, so locks would pile up
+        out.with_name(f".{out.name}.lock").unlink(missing_ok=True)
     summary = merged.summary()
     return Report(summary, summary.to_dict())
 

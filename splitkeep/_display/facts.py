@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from splitkeep._errors import few
 
@@ -66,10 +67,19 @@ def notes(summary: "Summary", classes_shown: int) -> Iterator[str]:
             listed = ", ".join(map(shown, labels[:LACKING_SHOWN]))
             more = f" and {len(labels) - LACKING_SHOWN:,} more" if len(labels) > LACKING_SHOWN else ""
             yield f"{shown(name)} lacks {counted(len(labels), 'class', 'classes')}: {listed}{more}."
+    if alike := _alike(summary.labels):
+        yield f"These labels look alike, and count as different classes: {few(alike, len(alike))}."
     if summary.excluded:
         yield f"{counted(summary.excluded, 'row')} excluded, in no split."
     if summary.missing:
         yield f"{counted(summary.missing, 'pinned id')} absent from the data."
+
+
+def _alike(labels: Sequence[str | None]) -> list[str]:
+    """The labels that differ from another only in letter case or width, outer spaces or a final period."""
+    table = pl.DataFrame({"label": pl.Series(labels, dtype=pl.String)})
+    plain = pl.col("label").str.normalize("NFKC").str.to_lowercase().str.strip_chars().str.strip_suffix(".")
+    return table.filter(plain.is_duplicated()).sort(plain, "label")["label"].to_list()
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:

@@ -20,11 +20,12 @@ STYLE = """
 .splitkeep { font: 14px/1.5 system-ui, sans-serif; font-variant-numeric: tabular-nums; overflow-x: auto }
 .splitkeep h3 { font-size: 1.25em; margin: .4em 0 }
 .splitkeep p { margin: .3em 0 }
-.splitkeep table { border-collapse: collapse; margin: .8em 0 1.2em; font-size: inherit; table-layout: auto }
+.splitkeep table { border-collapse: collapse; margin: .8em 0 1.2em; font-size: inherit; color: inherit;
+  table-layout: auto }
 .splitkeep th, .splitkeep td { padding: .25em .7em; text-align: right; white-space: nowrap }
 .splitkeep tr { border-bottom: 1px solid #8883 }
 .splitkeep tr > :first-child { text-align: left; padding-left: 0 }
-.splitkeep small { display: inline-block; min-width: 3.8em; opacity: .7 }
+.splitkeep small { display: inline-block; min-width: 4.2em; opacity: .7 }
 .splitkeep .sk-key { display: inline-block; width: .7em; height: .7em; margin-right: .4em }
 .splitkeep .sk-bar { position: relative; display: flex; width: 18em; height: 1em; background: #8882 }
 .splitkeep .sk-target { position: absolute; top: -3px; bottom: -3px; width: 2px; margin-left: -1px;
@@ -56,7 +57,8 @@ def as_page(summary: "Summary") -> str:
 def _fragment(summary: "Summary", limit: int) -> str:
     spreads = classes(summary, limit)
     parts = [
-        f'<div class="splitkeep"><style>{STYLE}</style>',
+        # Notebooks would typeset a label such as "$5 to $10" as a formula.
+        f'<div class="splitkeep tex2jax_ignore mathjax_ignore"><style>{STYLE}</style>',
         f"<h3>{headline(summary)}</h3>",
         _sizes(summary),
         _classes(summary, spreads) if spreads else "",

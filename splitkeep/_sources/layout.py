@@ -39,6 +39,14 @@ def is_annotation(ids: pl.Series, stems: pl.Series) -> pl.Series:
     return pl.DataFrame({"id": ids, "stem": stems}).select(describes).to_series()
 
 
+def is_example(ids: pl.Series) -> pl.Series:
+    """False for annotations and, among images or sounds, for the likes of `data.yaml` and `README.md`."""
+    examples = ~is_annotation(ids, stems(ids))
+    is_note = ids.str.contains(rf"{_NOTE}|\.md$")
+    mostly_media = (examples & ids.str.contains(_MEDIA)).sum() > (examples & is_note).sum()
+    return examples & ~is_note if mostly_media else examples
+
+
 def split_folders(ids: pl.Series) -> pl.Series | None:
     """Each file's train, val or test folder (null outside them), or None if the tree has no such layout."""
     parents = _parents(ids)
