@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from splitkeep._errors import SplitkeepError
+from splitkeep._loading.collating import place_of
 from splitkeep._loading.options import whole
 from splitkeep._selecting import selector
 
@@ -30,29 +31,37 @@ def select(
     """
     if not isinstance(stream, tf.data.Dataset):
         raise SplitkeepError(f"select() takes a tf.data.Dataset, not a {type(stream).__name__}.")
-    keep, spec = selector(by, name, unknown=unknown), stream.element_spec
+    keep, size = selector(by, name, unknown=unknown), whole("block_size", block_size, low=1)
+    spec = stream.element_spec
+    place = None if callable(key) else place_of(spec, key, "key", "a function")
     parts = [_Part(part.shape, part.dtype) for part in tf.nest.flatten(spec, expand_composites=True)]
+    is_regular = all(
+        isinstance(leaf, tf.TensorSpec) and leaf.shape.is_fully_defined() for leaf in tf.nest.flatten(spec)
+    )
 
     def pack(*arguments: Any) -> Any:
         element: Any = arguments if type(spec) is tuple else arguments[0]
-        tensors = tf.nest.flatten(element, expand_composites=True)
-        found = key(*arguments) if callable(key) else element[key]
-        return tuple(tf.nest.flatten(found)), tuple(map(_Part.pack, parts, tensors))
+        keys = tuple(tf.nest.flatten(key(*arguments) if callable(key) else element[place]))
+        if is_regular:
+            return keys, element
+        return keys, tuple(map(_Part.pack, parts, tf.nest.flatten(element, expand_composites=True)))
 
     def look_up(*columns: Any) -> Any:
         return np.asarray(keep(columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))), bool)
 
-    def filter_block(keys: Any, tensors: Any) -> Any:
+    def filter_block(keys: Any, block: Any) -> Any:
         mask = tf.ensure_shape(tf.numpy_function(look_up, list(keys), tf.bool, stateful=False), [None])
-        return tuple(tf.boolean_mask(tensor, mask) for tensor in tensors)
+        return tf.nest.map_structure(lambda tensor: tf.boolean_mask(tensor, mask), block)
 
     def unpack(*tensors: Any) -> Any:
         return tf.nest.pack_sequence_as(spec, list(map(_Part.unpack, parts, tensors)), expand_composites=True)
 
     packed = stream.map(pack)
     _require_scalars(packed.element_spec[0])
-    blocks = packed.batch(whole("block_size", block_size, low=1))
-    return blocks.map(as_written(filter_block)).unbatch().map(as_written(unpack))
+    # A function costs as much for one element as for a block, so none runs for each unless it must.
+    blocks = stream.batch(size).map(pack) if is_regular and not callable(key) else packed.batch(size)
+    kept = blocks.map(as_written(filter_block)).unbatch()
+    return kept if is_regular else kept.map(as_written(unpack))
 
 
 class _Part:

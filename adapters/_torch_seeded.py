@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from splitkeep._errors import SplitkeepError, brief, few
-from splitkeep._loading.collating import rebuild
+from splitkeep._errors import SplitkeepError
+from splitkeep._loading.collating import parts_of, place_of, rebuild
 from splitkeep._loading.options import check_functions
 
 
@@ -38,23 +38,9 @@ class _Seeded:
             return self._on_part(example)
 
     def _on_part(self, example: Any) -> Any:
-        parts = _parts(example)
-        key = self.on
-        if key in getattr(example, "_fields", ()):
-            key = example._fields.index(key)
-        if key not in parts:
-            raise SplitkeepError(
-                f"seeded() has on={brief(self.on)}, but the example's parts are: {few(parts) or 'none'}. "
-                "Name one of them, or pass on=None for the whole example."
-            )
-        parts[key] = self.function(parts[key])
+        parts, place = parts_of(example), place_of(example, self.on, "on", "on=None for the whole example")
+        parts[place] = self.function(parts[place])
         return rebuild(example, parts.values())
-
-
-def _parts(example: Any) -> dict[Any, Any]:
-    if isinstance(example, Mapping):
-        return dict(example)
-    return dict(enumerate(example)) if isinstance(example, tuple | list) else {}
 
 
 @contextmanager

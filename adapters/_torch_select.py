@@ -9,6 +9,7 @@ from typing import Any
 from torch.utils.data import DataLoader, IterableDataset
 
 from splitkeep._errors import SplitkeepError
+from splitkeep._loading.collating import place_of
 from splitkeep._loading.options import whole
 from splitkeep._selecting import selector
 
@@ -33,25 +34,28 @@ def select(
             f"{type(stream).__name__}. Pass the IterableDataset itself."
         )
     keep = selector(by, name, unknown=unknown)
-    return Selected(
-        stream, key if callable(key) else itemgetter(key), keep, whole("block_size", block_size, 1)
-    )
+    return Selected(stream, key, keep, whole("block_size", block_size, low=1))
 
 
 # Frozen, so that a `worker_init_fn` that means to shard the stream fails here and does not repeat rows.
 @dataclass(frozen=True, eq=False)
 class Selected(IterableDataset[Any]):
     stream: Iterable[Any]
-    key: Callable[[Any], Any]
+    key: Callable[[Any], Any] | Hashable
     keep: Callable[[Any], Any]
     block_size: int
 
     def __iter__(self) -> Iterator[Any]:
         examples = iter(self.stream)
         while block := list(islice(examples, self.block_size)):
-            keys = list(map(self.key, block))
+            keys = list(map(self._key_function(block[0]), block))
             _require_scalars(keys[0])
             yield from compress(block, self.keep(keys).tolist())
+
+    def _key_function(self, example: Any) -> Callable[[Any], Any]:
+        return (
+            self.key if callable(self.key) else itemgetter(place_of(example, self.key, "key", "a function"))
+        )
 
     def set_epoch(self, epoch: int) -> None:
         if hasattr(self.stream, "set_epoch"):

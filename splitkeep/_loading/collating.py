@@ -1,14 +1,14 @@
 """Turns examples into a batch with the same nesting."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from splitkeep._errors import SplitkeepError, few
+from splitkeep._errors import SplitkeepError, brief, few
 from splitkeep._sources.foreign import is_a
 
 _PLAIN = (Number, str, bytes, list, np.generic)
@@ -30,6 +30,25 @@ def rebuild(like: Any, parts: Iterable[Any]) -> Any:
     if isinstance(like, list):
         return list(parts)
     return like._make(parts) if hasattr(like, "_make") else tuple(parts)
+
+
+def parts_of(example: Any) -> dict[Any, Any]:
+    """An example's parts by key or position. A plain value has none."""
+    if isinstance(example, Mapping):
+        return dict(example)
+    return dict(enumerate(example)) if isinstance(example, tuple | list) else {}
+
+
+def place_of(example: Any, name: Hashable, option: str, otherwise: str) -> Hashable:
+    """The key in `parts_of(example)` that the value `name` of `option` means."""
+    if name in (fields := getattr(example, "_fields", ())):
+        return int(fields.index(name))
+    if name not in (parts := parts_of(example)):
+        raise SplitkeepError(
+            f"{option}={brief(name)} is not one of the example's parts, which are: "
+            f"{few(fields or parts) or 'none'}. Name one of them, or pass {otherwise}."
+        )
+    return name
 
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:

@@ -60,7 +60,8 @@ class Lottery:
     def draw(self, epoch: int, seed: int) -> Positions:
         slots = mix(np.arange(len(self.bounds), dtype=np.uint64))
         fractions = (keyed(slots, epoch, seed, Purpose.DRAWS) >> np.uint64(11)) * 2.0**-53
-        return self._entrants.take(np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right"))
+        winners: Positions = np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right")
+        return self._entrants[winners]
 
 
 def drawn_tokens(tokens: Hashes, draws: Positions) -> Hashes:

@@ -1,15 +1,20 @@
 """`select` on TFRecord files and on an `IterableDataset`."""
 
+from collections import namedtuple
+
 import numpy as np
 import pytest
 import tensorflow as tf
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from torch.utils.data import DataLoader, IterableDataset
 
 import splitkeep as sk
 from splitkeep.adapters import tensorflow as tf_adapter
 from splitkeep.adapters import torch as torch_adapter
 
+Keyed = namedtuple("Keyed", "key")
 NAMES = [f"clip é{number}" for number in range(700)]
 RULE = sk.Rule({"train": 0.8, "val": 0.2}, salt="streams")
 VAL = sk.split(NAMES, salt="streams")["val"].indices.tolist()
@@ -88,6 +93,21 @@ def test_a_key_that_the_manifest_lacks_is_an_error_unless_excluded(select, manif
 def test_an_unknown_split_is_refused_at_the_call(select):
     with pytest.raises(sk.SplitkeepError, match="'tset'"):
         select("name", "tset", by=RULE)
+
+
+def test_a_key_that_the_examples_lack_is_refused_with_those_they_have(select):
+    with pytest.raises(sk.SplitkeepError, match="key='nmae' is not one of .*'name'"):
+        rows(select("nmae", "val", by=RULE))
+
+
+@settings(max_examples=12)
+@given(keys=st.lists(st.integers(-(2**63), 2**63 - 1), min_size=1, max_size=30), size=st.integers(1, 9))
+def test_any_keys_in_any_blocks_follow_the_rule(keys, size):
+    expected = [key for key, name in zip(keys, RULE.assign(keys), strict=True) if name == "train"]
+    options = {"name": "train", "by": RULE, "block_size": size}
+    stream = tf.data.Dataset.from_tensor_slices(Keyed(np.array(keys)))
+    assert [int(each.key) for each in tf_adapter.select(stream, "key", **options)] == expected
+    assert [each.key for each in torch_adapter.select(list(map(Keyed, keys)), "key", **options)] == expected
 
 
 def test_the_place_of_a_tf_shuffle_does_not_matter(records):

@@ -116,7 +116,7 @@ def test_seeded_transforms_one_part(example, on, expected):
 
 
 def test_seeded_names_the_parts_that_there_are():
-    with pytest.raises(sk.SplitkeepError, match="on=0, but the example's parts are: 'image'"):
+    with pytest.raises(sk.SplitkeepError, match="on=0 is not one of the example's parts, which are: 'image'"):
         seeded(noise)({"image": 1}, 1)
 
 
