@@ -12,6 +12,7 @@ from splitkeep._errors import SplitkeepError, brief, few
 from splitkeep._export_files import Link, write_files
 from splitkeep._keys import SEPARATOR
 from splitkeep._manifest import Manifest
+from splitkeep._manifest.ledger import FILE
 from splitkeep._sources.folders import scan
 from splitkeep._sources.layout import is_example, without_split_folders
 from splitkeep._splits import Splits
@@ -32,6 +33,8 @@ class Members:
     ids: pl.Series
     splits: pl.Series
     excluded: int
+    are_files: bool
+    """Whether the data is a folder, all of whose files are rows."""
 
     @property
     def sizes(self) -> Sizes:
@@ -43,11 +46,14 @@ def members_of(source: Manifest | Splits) -> Members:
     if isinstance(source, Manifest):
         names, coded = list(source.names), source._ledger.names
         ids, codes = source._ids.keys.values, source._ids.splits
+        are_files = len(source._ledger.table(FILE, "id")) > 0
     else:
         names, coded, ids, codes = list(source), source._names, source._rows.ids.values, source._codes
+        are_files = source._rows.files is not None
     table = pl.DataFrame({"id": ids, "code": codes}).filter(codes >= 0)
     table = table.sort("id") if isinstance(source, Manifest) else table.unique("id", maintain_order=True)
-    return Members(names, table["id"], pl.Series(coded).gather(table["code"]), int(np.sum(codes < 0)))
+    splits = pl.Series(coded).gather(table["code"])
+    return Members(names, table["id"], splits, int(np.sum(codes < 0)), are_files)
 
 
 def export_table(members: Members, path: Path, raw: bool = False) -> Sizes:

@@ -83,9 +83,11 @@ class Request:
         }
         stored = {role: getattr(recipe, role) for role in _STORED_COLUMNS}
         stored |= {group_role(number): names for number, names in enumerate(recipe.group)}
-        listed = self.source.is_list and not any(
-            isinstance(f, str) for given in fields.values() for f in given
-        )
+        names_a_column = any(isinstance(field, str) for given in fields.values() for field in given)
+        id_columns = [
+            name for names in ([recipe.id] if recipe.id else recipe.group) for name in names if name
+        ]
+        listed = not names_a_column and self.source.is_list(id_columns)
         for role, names in stored.items():
             if names is None or role in fields:
                 continue

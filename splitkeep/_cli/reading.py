@@ -117,10 +117,10 @@ def export(
     outs = [out for out in (table, lists, links) if out]
     if len(outs) != 1:
         raise sk.SplitkeepError("Say what to write: one of --table FILE, --lists FOLDER and --links FOLDER.")
-    if isinstance(folder := file.open(subject.data), Path):
+    members = members_of(subject.read(keys, file))
+    if members.are_files and (folder := subject.data or root):
         refuse_inside(outs[0], folder)
         root = root or folder
-    members = members_of(subject.read(keys, file))
     if table:
         sizes = export_table(members, table, raw)
     elif lists:

@@ -40,7 +40,6 @@ def read_delimited(
     text: str, wanted: Wanted, separator: str | None, header_row: int | None, usual: str
 ) -> pl.DataFrame:
     """The wanted columns as text. `usual` is the separator to assume where the header shows none."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     if declared := _SEP_LINE.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     last_line = min(header_row or 0, len(text)) + HEADER_SEARCH_ROWS
@@ -51,12 +50,19 @@ def read_delimited(
     return take_columns(_body(text, separator, header), header, positions)
 
 
+def has_columns(text: str, wanted: Wanted) -> bool:
+    return any(
+        wanted.are_in(row.cells) for each in SEPARATORS for row in _head(text, each, HEADER_SEARCH_ROWS)
+    )
+
+
 def lines_of(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
 def _head(text: str, separator: str, last_line: int) -> list[Row]:
     """The first non-empty rows. Read leniently, since the separator may be the wrong one."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=True)
     rows = (Row(reader.line_num, cells) for cells in reader)
     return list(islice((row for row in rows if row.filled), last_line))
@@ -74,10 +80,18 @@ def _body(text: str, separator: str, header: Row) -> pl.LazyFrame:
     """The rows under the header, with one text column for each of its cells."""
     schema = {str(at): pl.String for at in range(len(header.cells))}
     body = text[sum(map(len, islice(lines_of(text), header.number))) :]
-    if _is_regular(body, separator, len(schema)):
+    raw = body.encode()
+    if _is_plain(raw, separator.encode(), len(schema)) or _is_regular(body, separator, len(schema)):
         titles = separator.join(f'"{name}"' for name in schema)
-        return pl.scan_csv(f"{titles}\n{body}".encode(), separator=separator, infer_schema=False)
+        return pl.scan_csv(f"{titles}\n".encode() + raw, separator=separator, infer_schema=False)
     return pl.LazyFrame(list(_irregular_rows(body, separator, header)), schema, orient="row")
+
+
+def _is_plain(body: bytes, separator: bytes, width: int) -> bool:
+    """The usual case of a regular table, with no quotes and no empty rows, is much quicker to prove."""
+    marks = body.translate(None, bytes(set(range(256)) - {*separator, *b'"\n'}))
+    marks += b"" if body.endswith(b"\n") else b"\n"
+    return marks == (separator * (width - 1) + b"\n") * (len(marks) // width)
 
 
 def _is_regular(body: str, separator: str, width: int) -> bool:

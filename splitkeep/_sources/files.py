@@ -2,7 +2,8 @@
 
 import codecs
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ import polars as pl
 import webencodings  # type: ignore[import-untyped,unused-ignore]
 
 from splitkeep._errors import SplitkeepError, brief
-from splitkeep._sources.delimited import read_delimited, read_list
+from splitkeep._sources.delimited import has_columns, read_delimited, read_list
 from splitkeep._sources.excel import read_excel
 from splitkeep._sources.headers import Wanted, option
 from splitkeep._sources.jsonl import read_jsonl
@@ -86,18 +87,33 @@ class File:
 
         With no `columns`, a text list gives its lines as a Series, and any other file all of its columns.
         """
-        try:
+        with self._naming_faults():
             rows = self._read(Wanted(tuple(columns), tuple(optional)))
-        except OSError as error:
-            raise SplitkeepError(f"Cannot read {self}: {error.strerror or error}. Check the path.") from error
-        except SplitkeepError as error:
-            raise SplitkeepError(f"Cannot read {self}: {error}") from error.__cause__
         if isinstance(rows, pl.Series):
             return rows
         return rows.cast({name: pl.Binary for name in self.texts if name in rows.columns})
 
+    def is_list(self, columns: Sequence[str]) -> bool:
+        """Whether this is a text list of bare ids, as opposed to a table that has `columns`."""
+        with self._naming_faults():
+            if self._format() != "txt" or self.separator or self.header_row:
+                return False
+            # A pipe can be read only once, so it is taken for the table that was asked for.
+            return not columns or (
+                self.path.is_file() and not has_columns(self._text(), Wanted(tuple(columns), ()))
+            )
+
     def __str__(self) -> str:
         return repr(str(self.path))
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SplitkeepError(f"Cannot read {self}: {error.strerror or error}. Check the path.") from error
+        except SplitkeepError as error:
+            raise SplitkeepError(f"Cannot read {self}: {error}") from error.__cause__
 
     def _read(self, wanted: Wanted) -> pl.DataFrame | pl.Series:
         kind = self._format()

@@ -37,12 +37,9 @@ class Source:
         else:
             self._hold(list(data) if isinstance(data, Iterator) else data)
 
-    @property
-    def is_list(self) -> bool:
-        """Whether the data is bare ids, with no columns."""
-        return self.sequence is not None or (
-            self.file is not None and self.file.path.suffix.lower() == ".txt"
-        )
+    def is_list(self, id_columns: Sequence[str]) -> bool:
+        """Whether the data is bare ids, with no columns. A text file is not, if it has `id_columns`."""
+        return self.sequence is not None or (self.file is not None and self.file.is_list(id_columns))
 
     def read(
         self, required: Sequence[str], optional: Sequence[str], known_files: pl.DataFrame | None

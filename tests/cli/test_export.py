@@ -105,6 +105,14 @@ def test_links_lead_to_the_files(run, photos, source):
     assert all(Path("out", name, id).samefile(f"photos/{id}") for id, name in pinned().items())
 
 
+def test_a_tables_ids_can_be_paths_from_the_working_folder(run, tree):
+    tree(PLAIN)
+    Path("ids.txt").write_text("\n".join(PLAIN))
+    run("freeze ids.txt")
+    run("export ids.txt --root . --links out")
+    assert files_in("out") == {f"{name}/{id}" for id, name in pinned().items()}
+
+
 def test_links_to_an_adopted_tree_have_its_classes_on_top(run, tree):
     names = {"train/cat/1.jpg", "train/dog/cafe\u0301.jpg", "val/cat/1.jpg"}
     tree(f"set/{name}" for name in names)
@@ -176,6 +184,7 @@ def test_neither_a_linked_folder_nor_an_edited_record_leads_outside(run, photos,
         ("--table a.xlsx", ".csv or .parquet"),
         ("--links out", "--root"),
         ("photos --links photos/out", "part of the data"),
+        ("--root photos --lists photos", "part of the data"),
         ("--revision 2 --lists out", "no revision 2"),
         ("--lists splits.json", "Cannot export"),
     ],

@@ -104,6 +104,13 @@ def test_forget_erases_a_person_and_moves_nobody(facts, frozen, flags):
     assert not sk.diff("old.json", "splits.json").moved
 
 
+def test_forget_asks_which_group_is_meant(run, facts):
+    Path("a.csv").write_text("id,site,patient\n" + "".join(f"x{n},{n // 2},{n}\n" for n in range(20)))
+    run("freeze a.csv --id id --group site --group patient")
+    assert "--groups-of site" in run("forget a.csv --groups 3", 2).stderr
+    assert facts("forget a.csv --groups 3 --groups-of patient")["erased"] == 1
+
+
 def test_forget_takes_a_composite_id(run, visits):
     visits()
     run("freeze visits.csv --id patient --id age")

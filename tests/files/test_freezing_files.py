@@ -106,6 +106,18 @@ def test_how_a_table_was_saved_changes_no_byte_of_the_manifest(
     assert (folder / "a.json").read_bytes() == (folder / "b.json").read_bytes()
 
 
+@pytest.mark.parametrize("separator", ["\t", ","])
+@pytest.mark.parametrize("suffix", [".txt", ".lst"])
+def test_a_text_file_is_a_table_if_it_has_the_stored_columns_and_else_a_list(separator, suffix):
+    table, ids = Path(f"table{suffix}"), Path(f"ids{suffix}")
+    table.write_text(
+        "".join(f"{id}{separator}{group}\n" for id, group in [("id", "g"), "a1", "b1", "c2", "d2"])
+    )
+    ids.write_text("a\nb\nc\nd\n")
+    frozen = sk.freeze("s.json", table, id="id", group="g", ratios=HALVES)
+    assert sk.freeze("s.json", table) == sk.load("s.json", table) == sk.load("s.json", ids) == frozen
+
+
 def test_a_list_written_on_windows_holds_no_new_ids():
     """tensorflow/datasets#4247"""
     Path("list.txt").write_text("".join(f"yes/{n}.wav\n" for n in range(10)))
