@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench wheel-check
+.PHONY: demo test lint bench install-check
 
 demo: .venv/.ready
 	$(BIN)/python examples/demo.py
@@ -17,8 +17,8 @@ lint: .venv/.ready
 bench: .venv/.ready
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
-wheel-check: .venv/.ready
-	.ci/check-install
+install-check: .venv/.ready
+	.ci/install-check
 
 .venv/.ready: requirements-dev.txt pyproject.toml
 	test -d .venv || $(PYTHON) -m venv .venv

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from harness import Contender, Race, job
+from inputs import RATIOS
 
 import splitkeep as sk
-
-RATIOS = {"train": 0.8, "val": 0.1, "test": 0.1}
 
 
 def rows_off(labels, column):
