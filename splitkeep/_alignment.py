@@ -9,16 +9,18 @@ import numpy as np
 import polars as pl
 
 from splitkeep._errors import SplitkeepError, brief
+from splitkeep._identity import content_ids
 from splitkeep._key_rules import read_keys
 from splitkeep._keys import Keys, Mask
 from splitkeep._rows import Rows
-from splitkeep._sources.contents import digest_contents
+from splitkeep._sorting import Positions
 from splitkeep._sources.foreign import is_a
 from splitkeep._sources.nesting import flatten, length, take_rows
-from splitkeep._sources.tables import as_table
+from splitkeep._sources.tables import as_table, refuse_reordered
 
 _FILE_LISTS = ("samples", "imgs", "file_paths", "filepaths", "image_paths", "paths", "files", "filenames")
 _SAMPLED = 32
+_COLUMNS_TRIED = 50
 
 
 def check_aligned(rows: Rows, data: Any) -> None:
@@ -32,8 +34,9 @@ def check_aligned(rows: Rows, data: Any) -> None:
             _check_ids(rows, carried)
         elif (paths := _file_list(column, len(rows))) is not None:
             _check_files(rows, paths)
-        elif not rows.ids.are_integers:
-            _check_not_reordered(rows, column)
+        else:
+            refuse_reordered(rows.pandas_index, column)
+            _check_unnamed(rows, column)
 
 
 def _check_length(rows: Rows, column: Any) -> None:
@@ -99,29 +102,41 @@ def _as_paths(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all("\\", "/", literal=True).str.normalize("NFC")
 
 
-def _check_not_reordered(rows: Rows, column: Any) -> None:
-    """A column with no name may be the ids themselves, or the contents that they are digests of."""
-    as_content = rows.ids_are_contents and len(getattr(column, "shape", ())) > 1
-    if not (isinstance(column, list | tuple | pl.Series | np.ndarray) or is_a(column, "pandas", "Series")):
+def _check_unnamed(rows: Rows, data: Any) -> None:
+    """A column may be the ids under another name or none, or the contents that they are digests of."""
+    table = as_table(data)
+    is_plain = isinstance(data, list | tuple | pl.Series | np.ndarray) or is_a(data, "pandas", "Series")
+    if table is None and not is_plain:
         return
     places = np.unique(np.linspace(0, len(rows) - 1, _SAMPLED).astype(np.int64))
+    sample = take_rows(data, places)
+    if rows.ids_are_contents and is_plain and len(getattr(data, "shape", ())) > 1:
+        if _are_misplaced(rows, places, read_keys(content_ids(sample), "id")):
+            _refuse(rows, None, rows.ids.equals(read_keys(content_ids(data), "id")))
+        return
+    for name in table.names[:_COLUMNS_TRIED] if table else [None]:
+        if _are_misplaced(rows, places, _keys_or_none(sample, name)):
+            keys = _keys_or_none(data, name)
+            if keys is not None and keys.texts.sort().equals(rows.ids.texts.sort()):
+                _refuse(rows, keys, keys.equals(rows.ids))
+
+
+def _keys_or_none(data: Any, name: str | None) -> Keys | None:
     try:
-        sample = take_rows(column, places)
-        keys = read_keys(digest_contents(sample) if as_content else sample, "id")
-    except SplitkeepError:
-        return
-    same = np.ones(len(rows), bool)
-    same[places] = keys.equals(rows.ids.take(places))
-    if same.all() or keys.are_integers or not keys.texts.is_in(rows.ids.texts.implode()).all():
-        return
-    if as_content:
-        _refuse(rows, None, same)
-    try:
-        keys = read_keys(column, "id")
-    except SplitkeepError:
-        return
-    if keys.texts.sort().equals(rows.ids.texts.sort()):
-        _refuse(rows, keys, same)
+        table = as_table(data)
+        return read_keys(table.column(name) if table and name is not None else data, "id")
+    except (ValueError, TypeError, pl.exceptions.PolarsError):  # data to take from may hold anything
+        return None
+
+
+def _are_misplaced(rows: Rows, places: Positions, keys: Keys | None) -> bool:
+    """Whether the sampled keys are all ids, but of other rows. Any numbers could pass for row numbers."""
+    ids = rows.ids
+    if keys is None or keys.are_integers != ids.are_integers or keys.equals(ids.take(places)).all():
+        return False
+    if ids.are_integers and ids.ranks.max() <= len(ids):
+        return False
+    return ids.values.filter(ids.values.is_in(keys.values.implode())).n_unique() == keys.values.n_unique()
 
 
 def _refuse(rows: Rows, found: Keys | None, same: Mask) -> NoReturn:

@@ -46,7 +46,12 @@ class RowReader:
         elif recipe.stratify is None and (recipe.bins is not None or recipe.label_separator is not None):
             raise SplitkeepError("bins= and label_separator= say how to read stratify=. Pass that too.")
         return recipe, dataclasses.replace(
-            rows, links=links, group_names=group_names, classes=classes, files=files
+            rows,
+            links=links,
+            group_names=group_names,
+            classes=classes,
+            files=files,
+            pandas_index=self.source.pandas_index,
         )
 
     def folder_defaults(self) -> dict[str, Fields]:

@@ -26,6 +26,7 @@ class Rows:
     id_columns: tuple[str, ...] = ()
     """Where a table carries these ids, and `read_ids` how they are read from there."""
     read_ids: Callable[[Sequence[Any], str], Keys] = composite
+    pandas_index: Any = None
     ids_are_contents: bool = False
     files: Keys | None = None
     """For a folder, each file's (id, size, digest)."""
@@ -43,7 +44,8 @@ class Rows:
         return "group" if role == "pattern" or "(values)" in name else "file name" if role == "stem" else name
 
     def only_ids(self, rows: Positions) -> "Rows":
-        return replace(self, ids=self.ids.take(rows), links={}, classes=None)
+        index = None if self.pandas_index is None else self.pandas_index[rows]
+        return replace(self, ids=self.ids.take(rows), links={}, classes=None, pandas_index=index)
 
     @cached_property
     def tokens(self) -> Hashes:

@@ -83,7 +83,7 @@ def _series(values: Any) -> pl.Series:
         )
     if isinstance(dtype := times.dtype, pl.Datetime):
         return times.cast(pl.Datetime("us", dtype.time_zone and "UTC"))
-    return times.cast(pl.Float64) if times.dtype.is_float() else times
+    return times.cast(pl.Float64 if dtype.is_float() else pl.Int64 if dtype.is_integer() else dtype)
 
 
 def _parsed(texts: pl.Series, what: str) -> pl.Series:

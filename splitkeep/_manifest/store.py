@@ -25,8 +25,8 @@ _TOO_LARGE = "Use a .parquet manifest for millions of rows, and sk.Rule past tha
 def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise SplitkeepError(
-            f"The manifest's path is a {type(path).__name__}. Pass the path first, as in ('splits.json', "
-            "data)."
+            f"The manifest's path is of type {type(path).__name__}. Pass the path first, as in "
+            "('splits.json', data)."
         )
     return Path(os.path.expanduser(path))
 

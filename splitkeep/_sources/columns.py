@@ -51,14 +51,15 @@ def as_column(values: Any, what: str) -> Column:
     if is_a(values, "pyarrow", "Array", "ChunkedArray"):
         return _from_arrow(values)
     if is_a(values, "torch", "Tensor"):
-        return _from_array(values.numpy(force=True), what)
+        as_rows = values.ndim > 1 and str(values.dtype) == "torch.bfloat16"  # which NumPy lacks
+        return _from_array((values.float() if as_rows else values).numpy(force=True), what)
     if hasattr(values, "__array__") and not is_a(values, "datasets", "Column"):
         return _from_array(np.asanyarray(values), what)
     unordered = isinstance(values, Mapping | Set) and not hasattr(values, "mapping")
     dataset = is_a(values, "torch.utils.data", "Dataset") or hasattr(values, "element_spec")
     if isinstance(values, str | bytes) or unordered or dataset or not isinstance(values, Iterable):
         raise SplitkeepError(
-            f"The {what} is {brief(values)}, a {type(values).__name__}. "
+            f"The {what} is {brief(values)}, of type {type(values).__name__}. "
             "Pass a list, array or Series with one value a row, such as the file names."
         )
     return _from_list(list(values))

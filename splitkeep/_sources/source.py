@@ -11,7 +11,7 @@ from splitkeep._errors import SplitkeepError, brief
 from splitkeep._keys import MAX_PARTS
 from splitkeep._sources.files import File, is_parquet_folder
 from splitkeep._sources.folders import read_folder
-from splitkeep._sources.tables import Table, as_table
+from splitkeep._sources.tables import Table, as_table, pandas_index, refuse_reordered
 
 Fields = tuple[Any, ...]
 """What one setting reads: each item is a column's name, or values."""
@@ -25,6 +25,7 @@ class Source:
         self.file: File | None = None
         self.table: Table | None = None
         self.sequence: Any = None
+        self.pandas_index = pandas_index(data)
         self._manifest = manifest
         if isinstance(data, str | os.PathLike):
             path = Path(data).expanduser()
@@ -70,6 +71,7 @@ class Source:
         if isinstance(item, Iterator):
             return list(item)
         if not isinstance(item, str | int):
+            refuse_reordered(self.pandas_index, item)
             return item
         if self.sequence is not None:
             raise SplitkeepError(

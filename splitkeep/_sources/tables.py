@@ -45,6 +45,23 @@ def as_table(data: Any) -> Table | None:
     return _dict_table(data) if isinstance(data, Mapping) else None
 
 
+def pandas_index(data: Any) -> Any:
+    return data.index if is_a(data, "pandas", "DataFrame", "Series") else None
+
+
+def refuse_reordered(expected: Any, data: Any) -> None:
+    """pandas pairs rows by index, and splitkeep by position. Where the two differ, neither is safe."""
+    found = pandas_index(data)
+    if expected is None or found is None or len(found) != len(expected) or found.equals(expected):
+        return
+    if found.nlevels == expected.nlevels and found.isin(expected).all():
+        raise SplitkeepError(
+            f"A pandas {type(data).__name__} has its rows in another order than the data that is split: its "
+            f"index starts {few(found)}, and the other {few(expected)}. Put both in one order or, if only "
+            "the index differs, pass the values with .to_numpy()."
+        )
+
+
 def _pandas_table(frame: Any) -> Table:
     columns = {str(name): name for name in frame.columns}
     levels = {str(name): name for name in frame.index.names if name is not None and str(name) not in columns}

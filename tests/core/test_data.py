@@ -63,6 +63,24 @@ def test_ids_are_recognised_wherever_they_are_carried(splits):
             splits["val"].take(data)
 
 
+@pytest.mark.parametrize("ids", [COLUMNS["name"], list(range(1000, 1060))])
+def test_ids_that_were_given_as_values_are_found_in_a_table(ids):
+    table, val = pl.DataFrame({"x": np.zeros(60), "key": ids}), sk.split(ids)["val"]
+    assert val.take(table)["key"].to_list() == val.ids
+    with pytest.raises(sk.SplitkeepError, match="not in that order"):
+        val.take(table.reverse())
+
+
+def test_a_pandas_index_in_another_order_is_refused():
+    frame = pd.DataFrame(COLUMNS)
+    with pytest.raises(sk.SplitkeepError, match="another order"):
+        sk.split(frame, id="name", group=frame["patient"][::-1])
+    val = sk.split(frame, id="name")["val"]
+    with pytest.raises(sk.SplitkeepError, match="another order"):
+        val.take(frame.sort_values("label")[["patient"]])
+    assert val.take(frame.set_axis(frame.index[::-1]))["name"].tolist() == val.ids
+
+
 def test_a_shuffled_hugging_face_dataset_is_read_in_its_own_order(splits):
     shuffled = datasets.Dataset.from_dict(COLUMNS).shuffle(seed=0)
     val = sk.split(shuffled, id="name", group="patient")["val"]
