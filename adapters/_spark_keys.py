@@ -27,7 +27,10 @@ def refuse(problem: str, values: list[Column], remedy: str) -> Column:
     """Fails the query on the row that evaluates it."""
     quoted = (F.concat(F.lit("'"), _printable(value), F.lit("'")) for value in values)
     shown = F.concat_ws(", ", *(F.coalesce(value, F.lit("null")) for value in quoted))
-    return F.raise_error(F.concat(F.lit(f"{problem}: "), shown, F.lit(f". {remedy}.")))
+    # The partition's id also holds the check in place. Without it, Spark 4.0 moves a later filter on the
+    # split below the frame's own joins, and so fails on rows that those joins drop.
+    where = F.lit(f"{problem}, in partition "), F.spark_partition_id().cast("string")
+    return F.raise_error(F.concat(*where, F.lit(": "), shown, F.lit(f". {remedy}.")))
 
 
 def _printable(value: Column) -> Column:

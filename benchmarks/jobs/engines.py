@@ -69,6 +69,7 @@ def _manifest(source, scratch):
 
 def _polars_race(rows, scratch, make_by, most_bytes=float("inf")):
     import polars as pl
+
     from splitkeep.adapters.polars import assign
 
     source, out = _write_rows(rows, scratch / "in"), scratch / "out.parquet"
@@ -92,6 +93,7 @@ def _spark_race(rows, scratch, make_by):
 
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql import functions as F
+
     from splitkeep.adapters.spark import assign
 
     source, out = _write_rows(rows, scratch / "in"), scratch / "out"

@@ -1,20 +1,18 @@
 """Both engines behind one face: Polars frames go in, and each row's split comes out."""
 
-import os
 from contextlib import contextmanager
 
 import polars as pl
 import pytest
-from splitkeep.adapters import polars as polars_adapter
 
 import splitkeep as sk
+from splitkeep.adapters import polars as polars_adapter
 
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     from pyspark.sql import SparkSession
 
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
@@ -25,6 +23,7 @@ def spark(tmp_path_factory):
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         # Any test that needs a Python worker fails, because none can start.
         patch.setenv("PYSPARK_PYTHON", "no-python-here")
         session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()

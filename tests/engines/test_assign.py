@@ -164,7 +164,7 @@ def test_columns_may_have_other_names_and_types_than_the_manifest_saw(engine, pa
 
 def test_an_unknown_id_gets_no_split_even_in_a_known_group(engine, path):
     expected = sk.freeze(path, visits(59), id="scan", group="patient").column().tolist()
-    with engine.row_error("does not know this id: 'p19_s59'. Add"):
+    with engine.row_error("does not know this id(, in partition .)?: 'p19_s59'. Add"):
         engine.splits(visits(), by=path)
     assert engine.splits(visits(), by=str(path), unknown="exclude") == [*expected, None]
 
@@ -181,7 +181,7 @@ def test_a_filter_on_the_split_does_not_skip_the_checks(engine, path):
 def test_an_id_and_a_group_pinned_apart_are_a_leak(engine, path, unknown):
     splits = sk.freeze(path, visits(), id="scan", group="patient")
     moved = splits["val"].take(visits()).with_columns(patient=pl.lit(splits["train"].take(visits())[0, 1]))
-    with engine.row_error(r"group \(patient\) are pinned to different splits: .*'p\d+_s", sk.LeakError):
+    with engine.row_error(r"group \(patient\) are pinned to different splits.*'p\d+_s", sk.LeakError):
         engine.splits(moved, by=path, unknown=unknown)
 
 

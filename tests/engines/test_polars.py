@@ -6,9 +6,9 @@ import sys
 
 import polars as pl
 import pytest
-from splitkeep.adapters.polars import assign
 
 import splitkeep as sk
+from splitkeep.adapters.polars import assign
 
 FINE = sk.Rule(sk.folds(50))
 

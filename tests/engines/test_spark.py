@@ -5,9 +5,9 @@ import pytest
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import SparkRuntimeException
 from pyspark.sql import functions as F
-from splitkeep.adapters.spark import assign
 
 import splitkeep as sk
+from splitkeep.adapters.spark import assign
 
 FINE = sk.Rule(sk.folds(50))
 
@@ -40,7 +40,7 @@ def test_a_large_manifest_agrees_with_load(stored, million, tmp_path):
 
 def test_no_python_worker_runs(spark, stored, capsys):
     with pytest.raises(Py4JJavaError, match="no-python-here"):
-        spark.range(1).select(F.udf(str)("id")).collect()
+        spark.range(1).select(F.udf(str, useArrow=False)("id")).collect()
     frame = assign(stored.limit(50).dropna(), id=["text", "number"], by=FINE)
     assert all(row.split for row in frame.collect())
     frame.explain()
