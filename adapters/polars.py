@@ -1,6 +1,7 @@
 """A `split` column for a Polars frame of any size."""
 
 import re
+from contextlib import suppress
 from functools import partial
 from typing import Literal, TypeVar
 
@@ -113,7 +114,7 @@ def _check_type(name: str, dtype: pl.DataType) -> None:
 
 
 def _texts(batch: pl.Series, name: str, excludes: bool) -> pl.Series:
-    column = _in_bulk_form(batch.alias("key"))
+    column = batch.alias("key")
     if excludes and (missing := _missing(column)).any():
         places = pl.select(pl.when(~missing).then((~missing).cum_sum().cast(pl.Int64) - 1)).to_series()
         return _texts(column.filter(~missing), name, False).gather(places)
@@ -124,19 +125,8 @@ def _texts(batch: pl.Series, name: str, excludes: bool) -> pl.Series:
         raise SplitkeepError(_ROW_NUMBERS.sub("", str(error))) from None
 
 
-def _in_bulk_form(column: pl.Series) -> pl.Series:
-    """`read_keys` takes bytes and decimals one by one, which is left for those that it will refuse."""
-    if column.dtype in _TEXT_TYPES:
-        try:
-            return column.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            return column
-    if column.dtype.is_decimal() and (column == column.floor()).all():
-        return column.cast(pl.Int128)
-    return column
-
-
 def _missing(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.String:
-        return column.str.contains(BLANK).fill_null(True)
+    if column.dtype in _TEXT_TYPES:
+        with suppress(pl.exceptions.PolarsError):  # `read_keys` names the bytes that are not UTF-8
+            return column.cast(pl.String).str.contains(BLANK).fill_null(True)
     return column.is_nan().fill_null(True) if column.dtype.is_float() else column.is_null()

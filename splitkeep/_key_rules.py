@@ -5,6 +5,7 @@ import operator
 import unicodedata
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, NoReturn
@@ -26,6 +27,7 @@ HAS_SEPARATOR = "holds U+001F, which joins the parts of composite keys", "Remove
 TOO_MANY_PARTS = f"must have 1 to {MAX_PARTS} parts", "For rows of numbers, use sk.content_ids(data)"
 OTHER_TYPE = "is of a type that cannot be a key", "Use integers or text, or sk.content_ids(data)"
 
+_BLOCK = 2**16
 _FLOAT_TEXT = r"^-?\d+\.0+$"
 
 
@@ -122,8 +124,10 @@ def _plain(value: Any) -> Any:
         if value.is_integer() and abs(value) < 2 ** (np.finfo(type(value)).nmant + 1):
             return int(value)
         raise NotAKey(*INEXACT)
-    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
-        return int(value)
+    if isinstance(value, Decimal):
+        if value.is_finite() and value == int(value):
+            return int(value)
+        raise NotAKey(*INEXACT)
     if isinstance(value, bytes | bytearray):
         return value.decode(errors="surrogateescape")
     if isinstance(value, PurePath):
@@ -166,6 +170,11 @@ def _series_keys(column: pl.Series, what: str) -> Keys:
         return Keys(column.cast(pl.Int64), 1)
     if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date):
         return Keys(_normalised(column.cast(pl.String), what), 0)
+    if dtype == pl.Binary:
+        with suppress(pl.exceptions.PolarsError):  # one by one, the rows that are not UTF-8 get named
+            return Keys(_normalised(column.cast(pl.String), what), 0)
+    if isinstance(dtype, pl.Decimal) and (column == column.floor()).all():
+        return Keys.of(column.cast(pl.Int128), 1)
     if dtype == pl.Struct:
         return composite(column.struct.unnest().get_columns(), what)
     if dtype in (pl.List, pl.Array):
@@ -174,14 +183,15 @@ def _series_keys(column: pl.Series, what: str) -> Keys:
 
 
 def _normalised(texts: pl.Series, what: str) -> pl.Series:
-    """Printable ASCII with no space needs no work, and nearly all ids are just that."""
-    if not evaluate(texts, pl.first().str.contains("[^!-~]|^$").any()).item():
-        return texts
-    _refuse_rows(what, HAS_SEPARATOR, texts, texts.str.contains(SEPARATOR, literal=True).to_numpy())
-    _refuse_rows(what, MISSING, texts, texts.str.contains(r"^[\s\x1c-\x1e]*$").to_numpy())
-    if (texts.str.len_bytes() == texts.str.len_chars()).all():
-        return texts
-    return evaluate(texts, pl.first().str.normalize("NFC"))
+    is_ascii = True
+    for start in range(0, len(texts), _BLOCK):
+        joined = texts.slice(start, _BLOCK).str.join("")  # one long text is scanned far faster than many
+        is_ascii &= joined.str.len_chars().item() == joined.str.len_bytes().item()
+        if joined.str.contains(SEPARATOR, literal=True).item():
+            _refuse_rows(what, HAS_SEPARATOR, texts, texts.str.contains(SEPARATOR, literal=True).to_numpy())
+    if not is_ascii or str(texts.min()) < "!":
+        _refuse_rows(what, MISSING, texts, texts.str.contains(r"^[\s\x1c-\x1e]*$").to_numpy())
+    return texts if is_ascii else evaluate(texts, pl.first().str.normalize("NFC"))
 
 
 def _refuse_rows(what: str, fault: Sequence[str], column: pl.Series, bad: Mask) -> None:

@@ -107,6 +107,14 @@ class Keys:
         """The keys with the types that they came in: integers as integers, composites as tuples."""
         if self.are_integers or not (np.any(self.integer_parts) or self.are_composite):
             return self.values.to_list()
+        marks = self.values.str.count_matches(SEPARATOR, literal=True).unique()
+        if isinstance(bits := self.integer_parts, int) and len(marks) == 1 and marks[0]:
+            parts = self.values.str.split_exact(SEPARATOR, marks[0]).struct.unnest()
+            typed = parts.cast(
+                {name: pl.Int64 for j, name in enumerate(parts.columns) if bits >> j & 1}, strict=False
+            )
+            if not any(typed.null_count().row(0)):
+                return list(typed.rows())
         return list(map(_typed, self.values.to_list(), self.parts_by_key.tolist()))
 
     @property

@@ -35,6 +35,10 @@ class Request:
             "weights" if name == "ratios" else name: _checked(name, given[name]) for name in given
         }
         self._settings |= {name: _names(self._fields[name]) for name in columns if name in _STORED_COLUMNS}
+        if self.source.folder is not None and self._settings.get("id", ("id",)) != FOLDER_FIELDS["id"]:
+            raise SplitkeepError(
+                "A file's id is its path within the folder, which survives a move. Leave id= out."
+            )
         if self._groups:
             self._settings["group"] = tuple(map(_names, self._groups))
 

@@ -8,7 +8,7 @@ import numpy as np
 from splitkeep._api import recording
 from splitkeep._api.habits import teaching
 from splitkeep._errors import SplitkeepError, choice
-from splitkeep._guards.lookalikes import refuse_lookalikes
+from splitkeep._guards.lookalikes import refuse_lookalikes, refuse_two_spellings
 from splitkeep._guards.renaming import Rename, renamed
 from splitkeep._guards.row_numbers import checked_numbering
 from splitkeep._guards.strangers import refuse_strangers
@@ -109,11 +109,11 @@ class _Freeze:
         ledger = carried.revised(recipe)
         check_names(ledger.names)
         held = ledger.held(rows)
-        if stored is not None:
-            if self.lookalikes == "error":
-                refuse_lookalikes(ledger, rows, held)
-            if not self.append:
-                refuse_strangers(ledger, rows, held, "If the data holds only new rows, pass append=True.")
+        if self.lookalikes == "error":
+            refuse_lookalikes(ledger, rows, held)
+            refuse_two_spellings(rows, held)
+        if not self.append:
+            refuse_strangers(ledger, rows, held, "If the data holds only new rows, pass append=True.")
         if recipe.row_numbers and recipe.id is not None:
             ledger = replace(ledger, numbering=checked_numbering(ledger.numbering, rows))
         if self.on_conflict == "exclude":

@@ -83,6 +83,8 @@ class Check:
     leaks: list[str]
     """A description of each of the first few leaks."""
     missing: int
+    kept: int
+    """Keys that cross splits because `adopt` was told to keep them."""
 
     @property
     def ok(self) -> bool:
@@ -98,8 +100,12 @@ class Check:
         findings = {"Not pinned": self.unpinned, "Changed": self.changed, "Leaking": self.leaking}
         lines = [f"{title} ({len(ids):,}): {few(ids, len(ids))}" for title, ids in findings.items() if ids]
         lines += [f"  {leak}" for leak in self.leaks]
-        lines = lines or [f"All {self.rows:,} rows are pinned, and nothing leaks."]
-        return "\n".join(lines + [f"Pinned but absent from the data: {self.missing:,}"] * bool(self.missing))
+        lines = lines or [f"All {self.rows:,} rows are pinned, and nothing {'new ' * bool(self.kept)}leaks."]
+        notes = {
+            "Leaks that were kept on adoption": self.kept,
+            "Pinned but absent from the data": self.missing,
+        }
+        return "\n".join(lines + [f"{title}: {count:,}" for title, count in notes.items() if count])
 
 
 def check(
@@ -129,6 +135,7 @@ def check(
         unpinned=ids.keys.take(held["id"] == NEW).sorted().to_list(),
         changed=rows.ids.take(changed & (ids.per_row(held["id"], NEW) >= 0)).index.keys.sorted().to_list(),
         leaking=rows.ids.take(resolution.conflicts).index.keys.sorted().to_list(),
+        kept=sum(int(np.count_nonzero(held[role] == OUT)) for role in rows.links),
         leaks=list(resolution.leaks(ledger.names)),
         missing=int(np.count_nonzero(ledger.standing("id").splits >= 0) - np.count_nonzero(held["id"] >= 0)),
     )

@@ -7,7 +7,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from logging.handlers import BufferingHandler
 from typing import Annotated, Any, NamedTuple, TextIO
 
@@ -71,13 +71,16 @@ def _run(call: Callable[[], Report], as_json: bool) -> int:
     try:
         with _logging_afterwards(), busy("Working"):
             report = call()
+        _say(json.dumps({"ok": report.ok} | report.facts) if as_json else str(report.text), sys.stdout)
+    except BrokenPipeError:
+        raise  # typer ends quietly, as `| head` expects
     except (SplitkeepError, OSError, UnicodeError, ModuleNotFoundError) as error:
         message, is_leak = in_flags(str(error)), isinstance(error, LeakError)
         _say(f"{'Leak' if is_leak else 'Error'}: {message}", sys.stderr)
-        if as_json:
-            print(json.dumps({"ok": False, "error": type(error).__name__, "message": message}))
+        with suppress(OSError):  # the error may be that the output cannot be written
+            if as_json:
+                _say(json.dumps({"ok": False, "error": type(error).__name__, "message": message}), sys.stdout)
         return FINDING if is_leak else BAD_INPUT
-    _say(json.dumps({"ok": report.ok} | report.facts) if as_json else str(report.text), sys.stdout)
     return FINE if report.ok else FINDING
 
 

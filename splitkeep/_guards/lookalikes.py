@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from splitkeep._errors import SHOWN, SplitkeepError, brief
+from splitkeep._hashing import evaluate
 from splitkeep._keys import SEPARATOR, Keys
 from splitkeep._manifest import Ledger
 from splitkeep._pins import NEW
@@ -20,15 +21,15 @@ _FEWEST_MOVED_NAMESAKES = 10
 
 def refuse_lookalikes(ledger: Ledger, rows: Rows, held: Held) -> None:
     for role in ("id", *rows.group_names):
+        if not len(pins := ledger.standing(role)):
+            continue
         is_new = held[role] == NEW
         if role == "id" and "content" in held and is_new.any():
             # A renamed file is known by its content, and keeps its split.
             known = rows.links["content"].per_row(held["content"], NEW) != NEW
             is_new[rows.ids.index.codes[known]] = False
-        if not is_new.any():
-            continue
-        today, pins = rows.roles[role].keys, ledger.standing(role)
-        if today.are_integers and pins.keys.are_integers:
+        today = rows.roles[role].keys
+        if not is_new.any() or (today.are_integers and pins.keys.are_integers):
             continue
         new = today.take(is_new)
         present = pins.among(today) if role == "id" else np.zeros(len(pins), bool)
@@ -39,35 +40,55 @@ def refuse_lookalikes(ledger: Ledger, rows: Rows, held: Held) -> None:
         if pairs.is_empty() and role == "id":
             pairs = _moved(old.texts, new.texts, pins.keys.take(present).texts)
         if not pairs.is_empty():
-            shown = pairs.sort("old", "new").head(SHOWN).select(pl.all().str.replace_all(SEPARATOR, ", "))
-            lines = "".join(f"\n  {brief(before)} -> {brief(after)}" for before, after in shown.iter_rows())
             raise SplitkeepError(
                 f"Some new values of {rows.role_name(role)} look like pinned ones in another form "
-                f"({len(pairs):,} found):{lines}\nAs new keys they could land in another split. Restore the "
-                "old form, or carry the pins over with freeze's rename= (a mapping or function, old to "
-                "new). If they really differ, pass lookalikes='new'."
+                f"{_listed(pairs, '->')}As new keys they could land in another split. Restore the old form, "
+                "or carry the pins over with freeze's rename= (a mapping or function, old to new). If they "
+                "really differ, pass lookalikes='new'."
             )
+
+
+def refuse_two_spellings(rows: Rows, held: Held) -> None:
+    """One patient who arrives as both `P1` and `p1` would be two groups."""
+    for role in rows.group_names:
+        new = rows.links[role].keys.take(held[role] == NEW)
+        if not new.are_integers and (forms := Keys(evaluate(new.values, _form(pl.first())), 0)).has_repeats():
+            spellings = pl.DataFrame({"key": new.values, "form": forms.values}).group_by("form")
+            pairs = spellings.agg(old=pl.min("key"), new=pl.max("key")).filter(pl.col("old") != pl.col("new"))
+            raise SplitkeepError(
+                f"Some values of {rows.role_name(role)} look like one group in two spellings "
+                f"{_listed(pairs, 'and')}As two groups they could land in two splits. Spell each in one way. "
+                "If they really differ, pass lookalikes='new'."
+            )
+
+
+def _listed(pairs: pl.DataFrame, between: str) -> str:
+    shown = (
+        pairs.select("old", "new")
+        .sort(pl.all())
+        .head(SHOWN)
+        .select(pl.all().str.replace_all(SEPARATOR, ", "))
+    )
+    lines = "".join(f"  {brief(first)} {between} {brief(second)}\n" for first, second in shown.iter_rows())
+    return f"({len(pairs):,} found):\n{lines}"
 
 
 def _respelled(old: Keys, new: Keys) -> pl.DataFrame:
     sides = [
-        keys.texts.to_frame(side).lazy().with_columns(form=_form(side))
+        keys.texts.to_frame(side).lazy().with_columns(form=_form(pl.col(side)))
         for side, keys in (("old", old), ("new", new))
     ]
     pairs = sides[1].join(sides[0].group_by("form").min(), on="form")
     return pairs.select("old", "new").collect(engine="streaming")
 
 
-def _form(column: str) -> pl.Expr:
-    """A key without its letter case, spaces, leading zeros, `.0` and style of slashes."""
+def _form(keys: pl.Expr) -> pl.Expr:
+    """A key without letter case, spaces, leading zeros, `.0`, thousands separators or style of slashes."""
     return (
-        pl.col(column)
-        .str.to_lowercase()
-        .str.replace_all(r"\s+", "")
-        .str.replace_all(r"[\\/]+", "/")
-        .str.replace(r"^\.?/", "")
-        .str.strip_suffix("/")
-        .str.replace_all(r"(\d)\.0+($|\x1f)", "${1}${2}")
+        keys.str.to_lowercase()
+        .str.replace_all(r"[\\/]{2,}|\\", "/")
+        .str.replace_all(r"\s+|^\.?/|/$", "")
+        .str.replace_all(r"\.0+($|\x1f)|[,.'](\d{3})(?-u:\b)", "${1}${2}")
         .str.replace_all("_", " ", literal=True)
         # Zeros lead only in a number that stands alone or after a word, not inside a hexadecimal id.
         .str.replace_all(r"(?-u:\b)([a-z]*)0+(\d+)(?-u:\b)", "${1}${2}")

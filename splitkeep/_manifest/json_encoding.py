@@ -69,9 +69,14 @@ def _blocks(kind: str, role: str, pins: Pins, names: list[str]) -> Iterator[str]
 
 
 def _lines(keys: Keys) -> str:
-    if keys.are_composite:
-        return ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, keys.to_list()))
-    return json.dumps(keys.to_list(), ensure_ascii=False, separators=(",\n", ":"))[1:-1]
+    values = keys.to_list()
+    if not keys.are_composite:
+        return json.dumps(values, ensure_ascii=False, separators=(",\n", ":"))[1:-1]
+    if set(map(type, values)) != {tuple}:
+        return ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, values))
+    # JSON escapes a NUL within a key, so a raw one can stand for the commas until they are told apart.
+    text = json.dumps(values, ensure_ascii=False, separators=("\0", ":"))[1:-1]
+    return text.replace("]\0[", "],\n[").replace("\0", ", ")
 
 
 def _pins(blocks: list[dict[str, Any]], names: list[str]) -> Pins:

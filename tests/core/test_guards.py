@@ -36,7 +36,9 @@ def test_ids_that_changed_form(slip, path, refused):
         assert (splits.revision, splits.missing) == (2, [])
 
 
-@pytest.mark.parametrize(("old", "new"), [("007", 7), (7, "007"), (7, "7.0"), (("a", 7), ("A", "07"))])
+@pytest.mark.parametrize(
+    ("old", "new"), [("007", 7), (7, "007"), (7, "7.0"), (1234567, "1,234,567"), (("a", 7), ("A", "07"))]
+)
 def test_one_id_that_changed_form(old, new, path, refused):
     first = sk.freeze(path, [old, *OTHERS])
     with refused(path, "another form"):
@@ -51,6 +53,20 @@ def test_a_new_group_that_looks_like_any_pinned_one(path, refused):
         sk.freeze(path, [*FILES, "x"], group=[*groups, "p3"])
     sk.freeze(path, [*FILES, "x"], group=[*groups, "p3"], lookalikes="new")
     assert sk.freeze(path, [*FILES, "x", "y"], group=[*groups, "p3", "p3"]).revision == 3
+
+
+@pytest.mark.parametrize("twin", ["P1", "p01", "p1 "])
+def test_one_group_in_two_spellings(twin, path, refused):
+    groups = [*(f"p{n}" for n in range(39)), twin]
+    with refused(path, "two spellings"):
+        sk.freeze(path, FILES, group=groups)
+    assert sk.freeze(path, FILES, group=groups, lookalikes="new") == sk.freeze(path, FILES, group=groups)
+
+
+def test_a_folders_id_is_the_relative_path(tmp_path, refused):
+    (tmp_path / "a.png").write_text("a")
+    with refused(tmp_path / "s.json", "Leave id= out"):
+        sk.freeze(tmp_path / "s.json", tmp_path, id="path")
 
 
 def test_renamed_groups_keep_their_pins_and_ids_are_left_alone(path):

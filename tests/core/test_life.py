@@ -55,6 +55,7 @@ def test_adopt_refuses_excludes_or_keeps_a_leak(new_path, refused, caplog):
     assert "'s10'" in caplog.text
     assert kept.column().tolist() == PUBLISHED["part"].to_list()
     assert sk.load(path, PUBLISHED) == kept
+    assert "kept on adoption: 1" in str(sk.check(path, PUBLISHED))
     assert sk.read_manifest(path).recipe["ratios"] == {"train": 0.7, "val": 0.3}
     more = pl.concat(
         [PUBLISHED, pl.DataFrame({"clip": ["x", "y"], "source": ["s10", "s14"]})], how="diagonal"
