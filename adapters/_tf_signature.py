@@ -1,5 +1,7 @@
 """The types and shapes that `tf.data` must know before it reads a row, and batches held to them."""
 
+import os
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from splitkeep._errors import SplitkeepError, brief
-from splitkeep._loading.collating import map_leaves, stack, to_numpy
+from splitkeep._loading.collating import map_leaves, objects, stack, to_numpy
 from splitkeep._loading.reader import Reader
 from splitkeep._sorting import Positions
 from splitkeep._sources.nesting import flatten
@@ -88,13 +90,19 @@ def _conform(leaf: NDArray[Any], dtype: Any, shape: Any) -> NDArray[Any]:
     if leaf.shape[1:] != shape and not shape.is_compatible_with(leaf.shape[1:]):
         raise SplitkeepError(f"An example has shape {leaf.shape[1:]}, where {shape} was expected. {_REMEDY}")
     if dtype is np.object_ or dtype is object:
-        # `numpy_function` cannot return NumPy's own strings unless they are ASCII.
-        leaf = leaf.astype(object, copy=False)
-        if odd := {kind for kind in set(map(type, leaf.flat)) if not issubclass(kind, str | bytes)}:
-            raise _no_such_type(odd.pop().__name__)
-    elif leaf.size and not np.can_cast(leaf.dtype, dtype, "same_kind"):
+        return _as_text(leaf)
+    if leaf.size and not np.can_cast(leaf.dtype, dtype, "same_kind"):
         raise SplitkeepError(f"An example has type {leaf.dtype}, not {np.dtype(dtype)}. {_REMEDY}")
     return leaf.astype(dtype, copy=False)
+
+
+def _as_text(leaf: NDArray[Any]) -> NDArray[Any]:
+    # `numpy_function` cannot return NumPy's own strings unless they are ASCII.
+    leaf = leaf.astype(object, copy=False)
+    others = {kind for kind in set(map(type, leaf.flat)) if not issubclass(kind, str | bytes)}
+    if odd := {kind for kind in others if not issubclass(kind, PurePath)}:
+        raise _no_such_type(odd.pop().__name__)
+    return objects(list(map(os.fsencode, leaf.flat))).reshape(leaf.shape) if others else leaf
 
 
 def _no_such_type(kind: object) -> SplitkeepError:

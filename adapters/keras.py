@@ -1,5 +1,7 @@
 """A `keras.utils.PyDataset`, for `fit` on any back end."""
 
+from collections import OrderedDict
+from collections.abc import Mapping
 from typing import Any
 
 from splitkeep._errors import SplitkeepError, needs_extra
@@ -24,24 +26,23 @@ _UNCOUNTED = (
 
 
 class Loader(NumpyLoader, keras.utils.PyDataset):  # type: ignore[misc]
-    """Keras reads batches by number, and probes a few before it trains.
+    """Keras reads batches by number, and probes a few before it trains, ending with `on_epoch_end`.
 
-    So an epoch is over only when all its batches were read and Keras then calls `on_epoch_end`.
+    So an epoch is over only at a later `on_epoch_end`, once all its batches were read.
     """
 
     def __init__(self, schedule: Schedule, reader: Reader) -> None:
         keras.utils.PyDataset.__init__(self)
         super().__init__(schedule, reader)
         self._planned: tuple[Plan, list[slice]] | None = None
-        self._in_epoch = False
-        self._read: set[int] = set()
-        self._in_order = True
+        self._in_epoch = self._is_beginning = False
+        self._read: OrderedDict[int, None] = OrderedDict()
         self._probed = False
 
     @property
     def num_batches(self) -> int:
-        """Keras caches the whole epoch's count first, and accepts a resumed epoch that ends sooner."""
-        return len(self._schedule.steps(self._start))
+        """A resumed epoch is short. Keras hears so only as it begins, as it keeps any other answer."""
+        return len(self._schedule.steps(self._start)) if self._is_beginning else len(self)
 
     @property
     def _start(self) -> Position:
@@ -53,41 +54,37 @@ class Loader(NumpyLoader, keras.utils.PyDataset):  # type: ignore[misc]
             self._planned = plan, list(plan.spans())
         plan, spans = self._planned
         request = self._reader.request(plan, spans[index])
-        if self._in_epoch:
-            self._note_read(index)
+        # A batch read again means that Keras has started over, somewhere after the earlier read.
+        while index in self._read:
+            self._read.popitem(last=False)
+        self._read[index], self._is_beginning = None, False
         return self._reader[request]
-
-    def _note_read(self, index: int) -> None:
-        if index in self._read:  # Keras has started over
-            self._forget_reads()
-        self._in_order &= index == len(self._read)
-        self._read.add(index)
-
-    def _forget_reads(self) -> None:
-        self._read, self._in_order = set(), True
 
     def on_epoch_begin(self) -> None:
         self._refuse_inexact_settings()
-        self._in_epoch = True
+        self._in_epoch = self._is_beginning = True
         self._cursor.uncounted = _UNCOUNTED
 
     def on_epoch_end(self) -> None:
-        is_probe = not self._probed and len(self._read) <= 1
-        is_complete = self._in_epoch and not is_probe and len(self._read) == self.num_batches
-        self._in_epoch, self._probed = False, True
-        if is_complete:
+        if not (self._probed and self._in_epoch):
+            self._cursor.uncounted = None
+            self._read.clear()
+        elif len(self._read) == len(self._schedule.steps(self._start)):
             self._cursor.loaded = None
             self._cursor.move(Position(self._cursor.start.epoch + 1))
-        elif is_probe:
-            self._cursor.uncounted = None
-        if is_complete or is_probe:
-            self._forget_reads()
+            self._read.clear()
+        self._in_epoch, self._is_beginning, self._probed = False, False, True
 
     def state_dict(self, *, steps: int | None = None) -> dict[str, Any]:
-        state = super().state_dict(steps=steps)
-        if state["rows"] and not self._in_order:
+        state, read = super().state_dict(steps=steps), list(self._read)
+        if state["rows"] and read != list(range(len(read))):
             raise SplitkeepError(_UNCOUNTED)
         return state
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        self._read.clear()
+        self._probed = False  # the next probe might read all that is left of the epoch
 
     def callback(self) -> Any:
         """For `fit`: follows its epoch number, `initial_epoch` included, and counts its steps."""
@@ -101,10 +98,10 @@ class Loader(NumpyLoader, keras.utils.PyDataset):  # type: ignore[misc]
             )
         distribution = keras.distribution.distribution()
         shards = getattr(distribution, "num_data_shards", 1)
-        if self._schedule.shard and shards > 1 and getattr(distribution, "auto_shard_dataset", False):
+        if shards > 1 and getattr(distribution, "auto_shard_dataset", False):
             raise SplitkeepError(
-                f"The loader has shard=, and Keras would shard it again in {shards}. "
-                "Set auto_shard_dataset=False on the distribution."
+                f"Keras would deal this loader's batches among {shards} processes, and none could tell when "
+                "an epoch is over. Set auto_shard_dataset=False on the distribution, and pass shard=."
             )
 
 
@@ -126,7 +123,7 @@ class _InStep(keras.callbacks.Callback):  # type: ignore[misc]
                 "Pass initial_epoch=state['epoch']."
             )
         loader.set_epoch(epoch)
-        loader._forget_reads()
+        loader._read.clear()
         loader._probed = True
         self._steps = loader._schedule.steps(loader._cursor.start)
 

@@ -34,6 +34,15 @@ def test_a_probe_that_reads_every_batch_does_not_use_up_an_epoch(report):
     assert report["two batches"]["train"] == epochs(report, 16)
 
 
+def test_a_second_fit_goes_on_with_the_next_epochs(report):
+    first, second = report["fitted again"]
+    assert list(map(sorted, first + second)) == list(map(sorted, epochs(report, 5, range(4))))
+
+
+def test_a_probe_does_not_use_up_the_last_batch_of_a_resumed_epoch(report):
+    assert report["last batch"]["train"] == [epochs(report, 5)[0][-1:], epochs(report, 5)[1]]
+
+
 def test_short_keras_epochs_finish_one_order_before_the_next(report):
     short = report["short epochs"]["train"]
     assert [sorted(short[0] + short[1]), sorted(short[2] + short[3])] == list(
@@ -77,7 +86,14 @@ def test_fit_on_tf_data_alone_and_under_mirrored_strategy(on, run):
 
 
 def test_a_pydataset_under_mirrored_strategy(on):
-    assert on("tensorflow")["mirrored PyDataset"]["train"] == epochs(on("tensorflow"), 6)
+    report = on("tensorflow")
+    assert report["mirrored PyDataset"]["train"] == epochs(report, 6)
+    left = batches(report["orders"][1][15:], 6)
+    assert report["mirrored resume"]["train"] == [left, *epochs(report, 6, [2])]
+
+
+def test_the_torch_loader_feeds_fit_too(on):
+    assert on("torch")["torch loader"]["train"] == epochs(on("torch"), 6)
 
 
 def test_passing_the_tensorflow_loader_itself_shows_the_line_to_write(on):

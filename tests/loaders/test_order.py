@@ -1,7 +1,9 @@
-"""The order and the seeds are part of format 1."""
+"""The order and the seeds are part of format 1. The helpers here follow docs/loaders.md."""
 
 import struct
+from bisect import bisect
 from collections import Counter
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -21,10 +23,16 @@ def mix(value):
     return value ^ value >> 31
 
 
-def keyed(key, seed, epoch, purpose):
-    """The algorithm as docs/loaders.md gives it."""
-    token = mix(xxhash.xxh64_intdigest(str(key).encode()))
-    return mix(token ^ xxhash.xxh64_intdigest(struct.pack("<QQ", seed, epoch), seed=purpose))
+def token(key, occurrence=0):
+    return mix(xxhash.xxh64_intdigest(str(key).encode()) + occurrence * 0x9E3779B97F4A7C15 & MASK)
+
+
+def keyed(value, seed, epoch, purpose):
+    return mix(value ^ xxhash.xxh64_intdigest(struct.pack("<QQ", seed, epoch), seed=purpose))
+
+
+def digest(kind, values):
+    return xxhash.xxh3_128_hexdigest(struct.pack(f"<{len(values)}{kind}", *values))
 
 
 def seen(split, data, epoch=0, **options):
@@ -53,13 +61,35 @@ def test_order_and_seeds_never_change(split_of):
     epoch=st.integers(0, 10**6),
 )
 def test_order_and_seeds_follow_the_documented_algorithm(split_of, ids, seed, epoch):
-    in_order = sorted(ids, key=lambda key: keyed(key, seed, epoch, 1))
-    expected = [(key, keyed(key, seed, epoch, 2) >> 1) for key in in_order]
+    in_order = sorted(ids, key=lambda key: keyed(token(key), seed, epoch, 1))
+    expected = [(key, keyed(token(key), seed, epoch, 2) >> 1) for key in in_order]
     assert seen(split_of(ids), ids, epoch, shuffle=True, seed=seed) == expected
 
 
-def test_a_large_split_follows_it_too(split_of):
-    assert split_of(70_000).order(1, 2).tolist() == sorted(range(70_000), key=lambda key: keyed(key, 2, 1, 1))
+@given(rows=st.lists(st.tuples(st.sampled_from("abcd"), st.integers(1, 9)), min_size=1, max_size=20))
+def test_repeated_ids_weights_and_digests_follow_it_too(rows):
+    ids, weights = map(list, zip(*rows, strict=True))
+    split, data = sk.split({"id": ids}, group="id", ratios={"train": 1})["train"], np.arange(len(rows))
+    tokens = [token(key, ids[:row].count(key)) for row, key in enumerate(ids)]
+    entrants = sorted(data.tolist(), key=tokens.__getitem__)
+    sums = list(accumulate(weights[row] / max(weights) for row in entrants))
+    points = [(keyed(mix(draw), 5, 2, 3) >> 11) / 2**53 * sums[-1] for draw in range(len(rows))]
+    drawn = [entrants[bisect(sums, point)] for point in points]
+    seeds = [keyed(tokens[row] ^ mix(drawn[:at].count(row)), 5, 2, 2) >> 1 for at, row in enumerate(drawn)]
+    assert seen(split, data, 2, seed=5, weights=weights) == list(zip(drawn, seeds, strict=True))
+
+    plain, weighted = (loader(split, data, batch_size=1, weights=w).state_dict() for w in (None, weights))
+    assert plain["members"] == digest("Q", sorted(tokens))
+    assert (plain["order"], weighted["order"]) == (
+        f"rows:{digest('Q', tokens)}",
+        f"weighted:{digest('d', sums)}",
+    )
+
+
+def test_a_split_of_several_pieces_follows_it_too(split_of):
+    assert split_of(70_000).order(1, 2).tolist() == sorted(
+        range(70_000), key=lambda key: keyed(token(key), 2, 1, 1)
+    )
 
 
 @pytest.mark.parametrize("weighted", [False, True])

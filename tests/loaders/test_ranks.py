@@ -69,6 +69,8 @@ def test_fabric_shards_once(ranks):
         ("accelerate", "sharded twice", "would shard it twice"),
         ("accelerate", "stale state", "no exact state"),
         ("accelerate", "ignored state", "cannot go on from a loaded state"),
+        ("keras", "dealt", "auto_shard_dataset=False"),
+        ("keras", "sharded twice", "auto_shard_dataset=False"),
         ("lightning", "unsharded", "Each of 2 processes would read every row"),
         ("lightning", "conflicting", "shard=(0, 3), but the trainer shards it"),
         ("lightning", "larger batch", "at 4 rows a step, and the loader now takes 8"),

@@ -38,6 +38,14 @@ def test_repeat_resumes_from_a_count_of_steps(splits):
     assert rows + flat(rest) == [row for epoch in (1, 2, 3) for row in splits["train"].order(epoch)]
 
 
+def test_paths_become_text_that_a_transform_can_open(split_of, tmp_path):
+    paths = [tmp_path / "a.txt", tmp_path / "é.txt"]
+    for path in paths:
+        path.write_bytes(path.stem.encode())
+    batches = loader(split_of(2), paths, batch_size=2, transform=lambda path, seed: tf.io.read_file(path))
+    assert flat(batches) == [b"a", "é".encode()]
+
+
 class Pictures:
     def __init__(self, width):
         self.width = width

@@ -13,6 +13,8 @@ if os.environ["KERAS_BACKEND"] == "tensorflow":
 
     (cpu,) = tf.config.list_physical_devices("CPU")
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+else:
+    from splitkeep.adapters.torch import loader as torch_loader
 
 import keras
 
@@ -116,15 +118,23 @@ report = {
     "threaded": fit(threaded),
 }
 state = report["callback"]["states"][9]  # three batches into epoch 1
-report["resumed"] = with_callback(state, batch_size=4, initial_epoch=1)
+report["resumed"] = with_callback(state, batch_size=4, initial_epoch=1, model=compiled())
 report["no initial epoch"] = with_callback(state)
 (plain := make()).load_state_dict(state)
 report["resumed plainly"] = fit(plain, epochs=2)
+again = make()
+report["fitted again"] = [fit(again, model=model, epochs=2)["train"] for model in (MODEL, compiled())]
+again.load_state_dict(report["callback"]["states"][5])  # one batch before the end of epoch 0
+report["last batch"] = fit(again, model=compiled(), epochs=2, shuffle=False)
 if keras.backend.backend() == "tensorflow":
     report["tf.data"] = with_tf_data(MODEL)
     report["loader itself"] = fit(make(6, tf_loader))
     with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
         mirrored = compiled()
     report["mirrored"] = with_tf_data(mirrored)
+    (resumed := make(6)).load_state_dict(state)
+    report["mirrored resume"] = fit(resumed, model=mirrored, shuffle=False, epochs=2)
     report["mirrored PyDataset"] = fit(make(6), model=mirrored, shuffle=False)
+else:
+    report["torch loader"] = fit(make(6, torch_loader), shuffle=False)
 Path("0.json").write_text(json.dumps(report))

@@ -1,6 +1,7 @@
-"""One of two ranks: plain DDP, then accelerate, then Lightning, over one process group."""
+"""One of two ranks: plain DDP, accelerate, Lightning and Keras, over one process group."""
 
 import json
+import os
 import runpy
 import warnings
 from itertools import islice
@@ -122,12 +123,29 @@ def lightning():
     }
 
 
+def keras():
+    os.environ["KERAS_BACKEND"] = "torch"
+    import keras
+
+    from splitkeep.adapters.keras import loader
+
+    def fit(**options):
+        model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])
+        model.compile("sgd", "mse")
+        inputs = ROWS[:, None] / 46
+        model.fit(loader(SPLITS["train"], (inputs, inputs), batch_size=2, **options), verbose=0)
+
+    with keras.distribution.DataParallel().scope():
+        return {"dealt": refusal(fit), "sharded twice": refusal(lambda: fit(shard=True))}
+
+
 dist.init_process_group("gloo")
 report = {
     "alone": {name: [pairs(make(name).epoch(epoch)) for epoch in (0, 1)] for name in SPLITS},
     "ddp": plain_ddp(),
     "accelerate": accelerate(),
     "lightning": lightning(),
+    "keras": keras(),
 }
 Path(f"{dist.get_rank()}.json").write_text(json.dumps(report))
 dist.barrier()
