@@ -63,6 +63,10 @@ def test_a_resume_from_any_checkpoint_is_exact_or_refused(tmp_path, when, valida
         if step % STEPS and batch_size != 4:
             with pytest.raises(sk.SplitkeepError, match="Lightning counts steps"):
                 run(batch_size, **options)
+        elif when == "epoch end" and limit and validates and batch_size >= 4:
+            # Lightning passes over one epoch's number without reading the loader. The rest are whole.
+            skipped = len(expected("train", step // STEPS + 1))
+            assert flat(run(batch_size, **options)) == expected("train", 4)[skipped:]
         elif not step % STEPS and {"step": batch_size < 4, "epoch end": limit}.get(when):
             with pytest.raises(sk.SplitkeepError, match="ended the resumed epoch after"):
                 run(batch_size, **options)
