@@ -46,6 +46,10 @@ def _check_length(rows: Rows, column: Any) -> None:
             f"Cannot take rows from {brief(column)}, a {type(column).__name__}. Pass arrays, lists, a "
             "table, or a dataset with len() and [i]."
         )
+    if found != len(rows) and isinstance(column, list) and column and length(column[0]) == len(rows):
+        raise SplitkeepError(
+            "A list is one column, with an item for each row. Pass several as a tuple: (x, y)."
+        )
     if found != len(rows):
         raise SplitkeepError(
             f"The data has {found:,} rows, and the split was made from {len(rows):,}. Pass the whole data in "

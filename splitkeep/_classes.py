@@ -31,13 +31,13 @@ class Classes:
 
     labels: pl.Series
     """Sorted text, so that class numbers depend on neither row order nor type. Null is the missing label."""
-    codes: NDArray[np.int32]
+    codes: Positions
     rows: Positions | None = None
     """Each entry's row. None where entry i is row i."""
 
     @staticmethod
     def single(rows: int) -> "Classes":
-        return Classes(pl.Series([None], dtype=pl.String), np.zeros(rows, np.int32))
+        return Classes(pl.Series([None], dtype=pl.String), np.zeros(rows, np.int64))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -109,7 +109,7 @@ def _sorted(labels: pl.Series, codes: NDArray[Any]) -> Classes:
     """Numbers the classes by label, merging those whose labels are the same text."""
     labels = labels.cast(pl.String).str.normalize("NFC").replace("", None)
     distinct = labels.unique().sort(nulls_last=True)
-    renumbered = (labels.rank("dense") - 1).fill_null(len(distinct) - 1).cast(pl.Int32).to_numpy()
+    renumbered = (labels.rank("dense") - 1).fill_null(len(distinct) - 1).cast(pl.Int64).to_numpy()
     return Classes(distinct, renumbered.take(codes))
 
 
@@ -209,4 +209,4 @@ def _multi_label(labels: Column, rows: Positions, height: int) -> Classes:
         flat = _sorted(flat.labels.extend_constant(None, 1), codes)
     entries = _index(np.append(rows, unlabelled) * len(flat) + flat.codes).keys.ranks
     entry_rows, codes = np.divmod(entries, len(flat))
-    return Classes(flat.labels, codes.astype(np.int32), None if len(entries) == height else entry_rows)
+    return Classes(flat.labels, codes, None if len(entries) == height else entry_rows)

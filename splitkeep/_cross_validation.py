@@ -7,6 +7,7 @@ import numpy as np
 
 from splitkeep._alignment import check_aligned
 from splitkeep._errors import SplitkeepError
+from splitkeep._rule import Codes
 from splitkeep._sorting import Positions
 from splitkeep._sources.nesting import length
 from splitkeep._split import Split
@@ -18,14 +19,13 @@ class CrossValidator:
     A search refits on all the data that it was given, so data that includes the test rows is refused.
     """
 
-    def __init__(self, folds: list[tuple[Split, Split]]) -> None:
-        train, val = folds[0]
-        self._folds = folds
-        self.rows = train + val
+    def __init__(self, rows: Split, folds: Codes, count: int) -> None:
+        self.rows = rows
         """The rows of all folds."""
+        self._folds, self._count = folds, count
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return len(self._folds)
+        return self._count
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Positions, Positions]]:
         """Positions within `cv.rows.take(X)`."""
@@ -36,7 +36,10 @@ class CrossValidator:
                 "set, would reach the refit. Fit on cv.rows.take(X) and cv.rows.take(y)."
             )
         check_aligned(self.rows._rows.only_ids(rows), X)
-        return ((np.searchsorted(rows, a.indices), np.searchsorted(rows, b.indices)) for a, b in self._folds)
+        return (
+            (np.flatnonzero(self._folds != fold), np.flatnonzero(self._folds == fold))
+            for fold in range(self._count)
+        )
 
     def __repr__(self) -> str:
-        return f"<CrossValidator: {len(self._folds)} folds of {len(self.rows):,} rows>"
+        return f"<CrossValidator: {self._count} folds of {len(self.rows):,} rows>"

@@ -12,8 +12,9 @@ from splitkeep._errors import SplitkeepError, brief, few
 from splitkeep._hashing import evaluate
 from splitkeep._key_rules import all_match, read_keys
 from splitkeep._keys import ABSENT, SEPARATOR, Index, Keys
+from splitkeep._recipe import Recipe
 from splitkeep._rows import Rows
-from splitkeep._sorting import Positions
+from splitkeep._sorting import Hashes, Positions
 from splitkeep._sources.columns import ContentIds, as_column
 from splitkeep._sources.contents import digest_contents
 from splitkeep._sources.folders import split_folders
@@ -28,9 +29,12 @@ def content_ids(contents: Any) -> ContentIds:
     return ContentIds(digests.fill_null(xxh3_128_hexdigest(b"")))
 
 
-def checked_ids(ids: Keys, groups: list[Keys]) -> None:
-    """Refuses repeated ids, unless they are also given as the group."""
-    if ids.has_repeats() and not any(ids.equals(group).all() for group in groups):
+def refuse_repeats(recipe: Recipe, rows: Rows, hashes: Hashes | None = None) -> None:
+    """Ids may repeat only where they are contents, or are the group too."""
+    ids, groups = rows.ids, [rows.links[role] for role in rows.group_names]
+    if recipe.id is None or rows.ids_are_contents or not ids.has_repeats(hashes):
+        return
+    if not any(ids.equals(group.keys.take(group.codes)).all() for group in groups):
         index = ids.index
         repeated = index.keys.take(np.bincount(index.codes) > 1)
         raise SplitkeepError(

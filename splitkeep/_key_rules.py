@@ -27,7 +27,7 @@ HAS_SEPARATOR = "holds U+001F, which joins the parts of composite keys", "Remove
 TOO_MANY_PARTS = f"must have 1 to {MAX_PARTS} parts", "For rows of numbers, use sk.content_ids(data)"
 OTHER_TYPE = "is of a type that cannot be a key", "Use integers or text, or sk.content_ids(data)"
 
-_BLOCK = 2**16
+_BLOCK = 2**15
 _FLOAT_TEXT = r"^-?\d+\.0+$"
 
 
@@ -45,12 +45,20 @@ def key_text(value: Any) -> tuple[str, int]:
     return SEPARATOR.join(texts), sum(bit << j for j, bit in enumerate(integers))
 
 
-def key_texts(values: Sequence[Any], what: str) -> list[tuple[str, int]]:
-    try:
-        return list(map(key_text, values))
-    except NotAKey as first:
-        rows = [row for row, value in enumerate(values) if _fault(value) == first.args]
-        _refuse(what, first.args, rows, [values[row] for row in rows[:SHOWN]])
+def key_bytes(values: Sequence[Any], what: str) -> list[bytes]:
+    """The UTF-8 of each key, without Polars. Plain integers and plain ASCII are their own text."""
+    types = set(map(type, values))
+    if types == {int}:
+        return [b"%d" % value for value in values]
+    if (
+        types == {str}
+        and all(values)
+        and (joined := "".join(values)).isascii()
+        and joined.isprintable()
+        and " " not in joined
+    ):
+        return list(map(str.encode, values))
+    return [text.encode() for text, _ in _key_texts(values, what)]
 
 
 def read_keys(values: Any, what: str) -> Keys:
@@ -151,8 +159,16 @@ def _fault(value: Any) -> tuple[str, ...] | None:
     return None
 
 
+def _key_texts(values: Sequence[Any], what: str) -> list[tuple[str, int]]:
+    try:
+        return list(map(key_text, values))
+    except NotAKey as first:
+        rows = [row for row, value in enumerate(values) if _fault(value) == first.args]
+        _refuse(what, first.args, rows, [values[row] for row in rows[:SHOWN]])
+
+
 def _keys_one_by_one(values: Sequence[Any], what: str) -> Keys:
-    texts, integer_parts = zip(*key_texts(values, what), strict=True)
+    texts, integer_parts = zip(*_key_texts(values, what), strict=True)
     return Keys.of(pl.Series(texts, dtype=pl.String), np.array(integer_parts, np.uint16))
 
 
@@ -183,15 +199,16 @@ def _series_keys(column: pl.Series, what: str) -> Keys:
 
 
 def _normalised(texts: pl.Series, what: str) -> pl.Series:
-    is_ascii = True
+    """Nearly all ids are ASCII with no space or control character, which their bytes show at a glance."""
+    lowest, highest = 255, 0
     for start in range(0, len(texts), _BLOCK):
-        joined = texts.slice(start, _BLOCK).str.join("")  # one long text is scanned far faster than many
-        is_ascii &= joined.str.len_chars().item() == joined.str.len_bytes().item()
-        if joined.str.contains(SEPARATOR, literal=True).item():
-            _refuse_rows(what, HAS_SEPARATOR, texts, texts.str.contains(SEPARATOR, literal=True).to_numpy())
-    if not is_ascii or str(texts.min()) < "!":
+        joined = np.frombuffer(texts.slice(start, _BLOCK).str.join("").cast(pl.Binary).item(), np.uint8)
+        lowest, highest = joined.min(initial=lowest), joined.max(initial=highest)
+    if lowest <= ord(SEPARATOR):
+        _refuse_rows(what, HAS_SEPARATOR, texts, texts.str.contains(SEPARATOR, literal=True).to_numpy())
+    if lowest <= ord(" ") or highest > 127 or (texts == "").any():
         _refuse_rows(what, MISSING, texts, texts.str.contains(r"^[\s\x1c-\x1e]*$").to_numpy())
-    return texts if is_ascii else evaluate(texts, pl.first().str.normalize("NFC"))
+    return evaluate(texts, pl.first().str.normalize("NFC")) if highest > 127 else texts
 
 
 def _refuse_rows(what: str, fault: Sequence[str], column: pl.Series, bad: Mask) -> None:

@@ -86,6 +86,8 @@ class Keys:
             if rows.all():
                 return self
             rows = np.flatnonzero(rows)
+        if not len(rows):
+            return NO_KEYS
         if self.are_integers:
             return Keys(pl.Series(self.ranks[rows]), 1)
         parts = self.integer_parts
@@ -94,9 +96,14 @@ class Keys:
             vars(taken)["ranks"] = self.ranks[rows]
         return taken
 
+    def sort_order(self) -> Positions:
+        """The order that people expect: integers by value, text by code point."""
+        if self.are_integers and (self.ranks[1:] > self.ranks[:-1]).all():
+            return np.arange(len(self))
+        return self.values.arg_sort().cast(pl.Int64).to_numpy()
+
     def sorted(self) -> "Keys":
-        """In the order that people expect: integers by value, text by code point."""
-        return self.take(self.values.arg_sort().cast(pl.Int64).to_numpy())
+        return self.take(self.sort_order())
 
     def equals(self, other: "Keys") -> Mask:
         if self.are_integers and other.are_integers:
@@ -126,22 +133,25 @@ class Keys:
 
     @cached_property
     def index(self) -> "Index":
-        if self.are_integers and len(self) and _span(self.ranks) < 4 * len(self):
-            return _dense_index(self.ranks)
-        return _sorted_index(self)
+        return _dense_index(self.ranks) if self._are_dense else _sorted_index(self)
 
-    def has_repeats(self) -> bool:
-        """Sorting the ranks alone costs a fraction of an index, which `split` has no other use for."""
-        if "index" not in vars(self):
-            ranks = self.ranks
-            if self.are_integers and _span(ranks) < 2**32:
-                ranks = ranks.astype(np.uint32)
-                ranks.sort()
-            else:
-                ranks = np.sort(ranks)
-            if (ranks[1:] != ranks[:-1]).all():
+    def has_repeats(self, hashes: Hashes | None = None) -> bool:
+        """Given any `hashes` of these keys, it seldom needs an index, which costs several times as much."""
+        if hashes is not None and not self._are_dense:
+            ordered = np.sort(hashes)
+            if (ordered[1:] != ordered[:-1]).all():
                 return False
+        if hashes is not None and self._are_dense:
+            return int(np.count_nonzero(_present(self.ranks)[0])) < len(self)
         return len(self.index.keys) < len(self)
+
+    @cached_property
+    def _are_dense(self) -> bool:
+        return (
+            self.are_integers
+            and len(self) > 0
+            and int(self.ranks.max()) - int(self.ranks.min()) < 4 * len(self)
+        )
 
     def find(self, wanted: "Keys") -> Positions:
         """Where each of `wanted` stands here, or ABSENT. These keys must be those of an `Index`."""
@@ -198,18 +208,19 @@ def _typed(text: str, integer_parts: int) -> Key:
     return parts[0] if len(parts) == 1 else tuple(parts)
 
 
-def _span(integers: NDArray[np.int64]) -> int:
-    return int(integers.max()) - int(integers.min())
+def _present(integers: NDArray[np.int64]) -> tuple[Mask, Positions]:
+    """Which integers from the lowest on occur, and each one's distance from the lowest."""
+    offsets = integers - lowest if (lowest := integers.min()) else integers
+    present = np.zeros(offsets.max() + 1, bool)
+    present[offsets] = True
+    return present, offsets
 
 
 def _dense_index(integers: NDArray[np.int64]) -> Index:
-    lowest = integers.min()
-    offsets = integers - lowest if lowest else integers
-    present = np.zeros(offsets.max() + 1, bool)
-    present[offsets] = True
+    present, offsets = _present(integers)
     distinct = np.flatnonzero(present)
     codes = offsets if len(distinct) == len(present) else (np.cumsum(present, dtype=np.int32) - 1)[offsets]
-    distinct += lowest
+    distinct += integers[0] - offsets[0]
     return Index(Keys(pl.Series(distinct), 1), codes.astype(np.int64, copy=False))
 
 
@@ -221,7 +232,11 @@ def _sorted_index(keys: Keys) -> Index:
     ordered = keys.take(order)
     is_first = np.append(True, ordered.ranks[1:] != ordered.ranks[:-1])
     repeats = np.flatnonzero(~is_first)
-    if not keys.are_integers and (ordered.values.gather(repeats) != ordered.values.gather(repeats - 1)).any():
+    if (
+        len(repeats)
+        and not keys.are_integers
+        and (ordered.values.gather(repeats) != ordered.values.gather(repeats - 1)).any()
+    ):
         by_hash_and_text = pl.DataFrame({"rank": ordered.ranks, "text": ordered.values, "row": order})
         order = by_hash_and_text.sort("rank", "text")["row"].to_numpy()
         ordered = keys.take(order)

@@ -1,5 +1,6 @@
 """Split names and their shares, as integer weights."""
 
+import functools
 import math
 import numbers
 import re
@@ -91,10 +92,15 @@ def _range_order(name: str) -> tuple[bool, bool, str]:
     return name != "test", name != "train", name
 
 
+@functools.lru_cache(maxsize=256)
+def _rounded(share: float) -> int:
+    return round(Fraction(share) * WHOLE)
+
+
 def _weight(name: str, ratio: object) -> int:
     if isinstance(ratio, bool) or not isinstance(ratio, numbers.Real | Decimal):
         raise SplitkeepError(f"The ratio of {name!r} is {brief(ratio)}. Pass a number from 0 to 1.")
     share = float(ratio)
     if not math.isfinite(share) or share < 0:
         raise SplitkeepError(f"The ratio of {name!r} is {ratio}. Pass a number from 0 to 1.")
-    return round(Fraction(share) * WHOLE)
+    return _rounded(share)

@@ -8,7 +8,7 @@ import polars as pl
 
 from splitkeep._classes import bin_edges, read_classes
 from splitkeep._errors import SplitkeepError, few
-from splitkeep._identity import checked_ids, content_ids, content_index, no_id_error, pattern_groups
+from splitkeep._identity import content_ids, content_index, no_id_error, pattern_groups
 from splitkeep._key_rules import composite, refuse_float_text
 from splitkeep._keys import SEPARATOR, Keys
 from splitkeep._recipe import Recipe
@@ -25,10 +25,10 @@ FOLDER_FIELDS: dict[str, Fields] = {"id": ("id",), "content": ("path",)}
 class RowReader:
     source: Source
 
-    def rows(self, recipe: Recipe, fields: dict[str, Fields], repeats: bool) -> tuple[Recipe, Rows]:
+    def rows(self, recipe: Recipe, fields: dict[str, Fields]) -> tuple[Recipe, Rows]:
         """The recipe comes back with its bin edges, if this data is the first to set them."""
         groups = {role: self._keys("group", fields[role]) for role in fields if role.startswith("group")}
-        rows = self._identified(recipe, fields, groups, repeats)
+        rows = self._identified(recipe, fields, groups)
         if recipe.group_pattern is not None:
             groups["pattern"] = pattern_groups(rows.ids, recipe.group_pattern)
         links = {role: groups[role].index for role in recipe.group_roles if role in groups}
@@ -79,9 +79,7 @@ class RowReader:
                 )
         return columns
 
-    def _identified(
-        self, recipe: Recipe, fields: dict[str, Fields], groups: dict[str, Keys], repeats: bool
-    ) -> Rows:
+    def _identified(self, recipe: Recipe, fields: dict[str, Fields], groups: dict[str, Keys]) -> Rows:
         source, id_fields = self.source, fields.get("id")
         if id_fields is None and source.table is None:
             data = source.sequence
@@ -103,8 +101,6 @@ class RowReader:
             return Rows(ids, id_columns=_carried(id_fields))
         ids = self._keys("id", id_fields)
         by_content = isinstance(id_fields[0], ContentIds)
-        if not (repeats or by_content):
-            checked_ids(ids, list(groups.values()))
         return Rows(ids, id_columns=_carried(id_fields), ids_are_contents=by_content)
 
     def _keys(self, what: str, fields: Fields) -> Keys:

@@ -11,6 +11,7 @@ import polars as pl
 from splitkeep._classes import checked_bins
 from splitkeep._errors import SplitkeepError, brief
 from splitkeep._hashing import checked_salt
+from splitkeep._identity import refuse_repeats
 from splitkeep._ratios import weights_of
 from splitkeep._reading import FOLDER_FIELDS, RowReader
 from splitkeep._recipe import VALUES, Names, Recipe, group_role, match_groups
@@ -67,7 +68,10 @@ class Request:
             recipe = dataclasses.replace(recipe, **read)
         if stored is None and recipe.id is None and table is None:
             recipe = dataclasses.replace(recipe, id=VALUES)
-        return self._reader.rows(recipe, fields, repeats)
+        recipe, rows = self._reader.rows(recipe, fields)
+        if not repeats:
+            refuse_repeats(recipe, rows)
+        return recipe, rows
 
     def values(self, setting: str) -> Any:
         """The column of `split=` or `time=`, after `read`."""

@@ -86,8 +86,10 @@ class Rows:
         if not self.links:
             return self.ids.take(chosen).draws(salt)
         index = self.roles[next(iter(self.group_names), "id")]
-        lowest = np.full(units.max() + 1, np.iinfo(np.uint64).max)
-        np.minimum.at(lowest, units, index.keys.draws(salt)[index.codes])
+        lowest = draws = index.keys.draws(salt)
+        if units is not index.codes:
+            lowest = np.full(units.max() + 1, 2**64 - 1, draws.dtype)
+            np.minimum.at(lowest, units, draws[index.codes])
         return mix(lowest)[units[chosen]]  # the lowest of many draws is low, which would order units by size
 
 

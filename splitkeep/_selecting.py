@@ -4,6 +4,7 @@ A selector runs in loader workers, where Polars hangs after a fork, so it holds 
 """
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from xxhash import xxh64_intdigest
 
 from splitkeep._errors import SplitkeepError, choice, few
 from splitkeep._hashing import hash_column, salt_seed
-from splitkeep._key_rules import key_texts
+from splitkeep._key_rules import key_bytes
 from splitkeep._keys import Mask
 from splitkeep._manifest import Manifest, as_manifest
 from splitkeep._pins import NEW
@@ -38,7 +39,7 @@ class Selector:
     def __call__(self, keys: Any) -> Mask:
         exact = isinstance(keys, np.ndarray) and keys.dtype.kind in "iuOSU"
         keys = keys.tolist() if exact else list(keys)
-        texts = [text.encode() for text, _ in key_texts(keys, "stream's key")]
+        texts = key_bytes(keys, "stream's key")
         if isinstance(self.by, Rule):
             codes = self.by._codes(_hashes(texts, salt_seed(self.by.salt)))
         else:
@@ -78,4 +79,4 @@ class _HashedPins:
 
 
 def _hashes(texts: list[bytes], seed: int) -> Hashes:
-    return np.array([xxh64_intdigest(text, seed) for text in texts], np.uint64)
+    return np.fromiter(map(xxh64_intdigest, texts, repeat(seed)), np.uint64, len(texts))

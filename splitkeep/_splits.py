@@ -1,8 +1,6 @@
 """All the splits of one call."""
 
-import functools
 import numbers
-import operator
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -61,20 +59,19 @@ class Splits(Mapping[str, Split]):
 
     def fold(self, number: int) -> tuple[Split, Split]:
         """(train, val): all the other folds, and this one."""
-        folds = [self[name] for name in fold_names(self._names)]
-        if len(folds) < 2:
-            raise SplitkeepError(f"The splits {few(self)} are not folds. Make some with ratios=sk.folds(5).")
+        folds = self._folds()
         if not isinstance(number, numbers.Integral) or not 0 <= number < len(folds):
             raise SplitkeepError(f"There is no fold {brief(number)}. Pass 0 to {len(folds) - 1}.")
-        held_out = folds.pop(number)
-        return functools.reduce(operator.add, folds), held_out
+        held_out = self[folds.pop(number)]
+        return Split("+".join(folds), self._rows, self._places(folds) >= 0), held_out
 
     def cv(self) -> CrossValidator:
         """A scikit-learn splitter over the folds or, where there are none, over train and val."""
-        count = len(fold_names(self._names))
-        if not count and {"train", "val"} <= set(self._names):
-            return CrossValidator([(self["train"], self["val"])])
-        return CrossValidator([self.fold(number) for number in range(count or 1)])
+        is_one_pair = not fold_names(self._names) and {"train", "val"} <= set(self._names)
+        names = ["val", "train"] if is_one_pair else self._folds()
+        places = self._places(names)
+        rows = Split("+".join(reading_order(names)), self._rows, places >= 0)
+        return CrossValidator(rows, places[rows.indices], 1 if is_one_pair else len(names))
 
     def summary(self) -> Summary:
         names, classes = tuple(self), self._rows.classes
@@ -97,6 +94,16 @@ class Splits(Mapping[str, Split]):
             ),
             revision=self.revision,
         )
+
+    def _folds(self) -> list[str]:
+        if len(folds := fold_names(self._names)) < 2:
+            raise SplitkeepError(f"The splits {few(self)} are not folds. Make some with ratios=sk.folds(5).")
+        return folds
+
+    def _places(self, names: list[str]) -> Codes:
+        """Where each row's split stands in `names`, or -1."""
+        places = [names.index(name) if name in names else -1 for name in self._names]
+        return np.array([*places, -1, -1], np.int8)[self._codes]
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -1,5 +1,6 @@
 """`split`, the other splits that need no file, and the import."""
 
+import compileall
 import subprocess
 import sys
 
@@ -152,6 +153,7 @@ def import_time(rows, folder):
         command = [sys.executable, "-c", f"import {module}"]
         return Contender(lambda: subprocess.run(command), lambda process: process.returncode == 0)
 
+    compileall.compile_dir(sk.__path__[0], quiet=1)  # as pip has done for the peer
     limits = {"import numpy, polars": importing("numpy, polars")}
     return Race(
         importing("splitkeep"), {"sklearn.model_selection": importing("sklearn.model_selection")}, limits

@@ -8,11 +8,12 @@ import numpy as np
 
 from splitkeep._api import recording
 from splitkeep._api.auditing import audit_given
-from splitkeep._api.given import GivenSplit, read_given, refuse_repeats
+from splitkeep._api.given import GivenSplit, read_given
 from splitkeep._api.habits import teaching
 from splitkeep._errors import LeakError, SplitkeepError, brief, choice, few
 from splitkeep._guards.row_numbers import checked_numbering
 from splitkeep._hashing import Salt
+from splitkeep._identity import refuse_repeats
 from splitkeep._manifest import Ledger, PathLike, as_path, update
 from splitkeep._manifest.header import header_of
 from splitkeep._manifest.metadata import from_json, to_json
@@ -121,7 +122,7 @@ def _resolved(ledger: Ledger, given: GivenSplit, on_conflict: str) -> Resolution
         if on_conflict == "keep":
             logging.getLogger("splitkeep").warning(f"The adopted split leaks. {report}")
     if not torn.any():
-        refuse_repeats(given)
+        refuse_repeats(given.recipe, rows)
     held = ledger.held(rows) | {"id": np.where(torn, np.int8(OUT), splits_by_key(ids, splits))}
     if on_conflict == "keep":
         for role, index in rows.links.items():

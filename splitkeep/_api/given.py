@@ -10,7 +10,6 @@ import polars as pl
 
 from splitkeep._classes import read_classes
 from splitkeep._errors import SplitkeepError, brief, few
-from splitkeep._identity import checked_ids
 from splitkeep._key_rules import read_keys
 from splitkeep._keys import ABSENT, Keys
 from splitkeep._pins import NEW
@@ -55,14 +54,6 @@ def read_given(data: Any, split: Any, rest: str | None, manifest: Path | None, *
         splits[unassigned] = names.index(rest)
     check_names(names)
     return GivenSplit(recipe, rows, names, splits, overlap)
-
-
-def refuse_repeats(given: GivenSplit) -> None:
-    rows = given.rows
-    if given.recipe.id is not None and not rows.ids_are_contents:
-        checked_ids(
-            rows.ids, [rows.links[role].keys.take(rows.links[role].codes) for role in rows.group_names]
-        )
 
 
 def _listed(name: object, ids: Any) -> Keys:

@@ -1,6 +1,5 @@
 """`split`: splits that need no file."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from splitkeep._api.habits import teaching
 from splitkeep._errors import LeakError, SplitkeepError
 from splitkeep._hashing import Salt
-from splitkeep._identity import refuse_split_folders
+from splitkeep._identity import refuse_repeats, refuse_split_folders
 from splitkeep._pins import OUT
 from splitkeep._ratios import Ratios
 from splitkeep._recipe import Recipe
@@ -54,9 +53,12 @@ def split(
     request = Request(
         data, id=id, group=group, group_pattern=group_pattern, ratios=ratios, salt=salt, time=time
     )
-    recipe, rows = request.read()
+    recipe, rows = request.read(repeats=True)  # checked below, where the hashes make it cheap
     refuse_split_folders(rows)
-    return _by_time(rows, request.values("time"), starts, gap) if by_time else _by_hash(rows, recipe)
+    if not by_time:
+        return _by_hash(rows, recipe)
+    refuse_repeats(recipe, rows)
+    return _by_time(rows, request.values("time"), starts, gap)
 
 
 def _by_hash(rows: Rows, recipe: Recipe) -> Splits:
@@ -69,7 +71,9 @@ def _by_hash(rows: Rows, recipe: Recipe) -> Splits:
     index = next(
         (rows.links[role] for role in rows.group_names), rows.ids.index if rows.ids_are_contents else None
     )
-    drawn = rule._codes((rows.ids if index is None else index.keys).draws(rule.salt))
+    draws = (rows.ids if index is None else index.keys).draws(rule.salt)
+    refuse_repeats(recipe, rows, draws if index is None else None)
+    drawn = rule._codes(draws)
     codes = drawn if index is None else drawn[index.codes]
     _check_counts(rule, drawn)
     _refuse_crossing(rows, codes)
@@ -77,17 +81,18 @@ def _by_hash(rows: Rows, recipe: Recipe) -> Splits:
 
 
 def _check_counts(rule: Rule, drawn: Codes) -> None:
-    total = len(drawn)
-    for code, name in enumerate(rule.names):
-        count, ratio = np.count_nonzero(drawn == code), rule.ratios[name]
+    total, ratios = len(drawn), rule.ratios
+    counts = {name: np.count_nonzero(drawn == code) for code, name in enumerate(rule.names)}
+    for name, count in counts.items():
+        ratio = ratios[name]
         # The slack of a few keys covers tiny shares, whose counts are far from normally distributed.
         if abs(count - total * ratio) > max(_MOST_DEVIATIONS * (total * ratio * (1 - ratio)) ** 0.5, 5):
             raise SplitkeepError(
                 f"{name!r} gets {count:,} of {total:,} keys, where about {total * ratio:,.0f} are expected. "
                 f"These keys were already selected with salt={rule.salt!r}. Pass another salt."
             )
-    for code, name in enumerate(rule.names):
-        if rule.ratios[name] and not (drawn == code).any():
+    for name, count in counts.items():
+        if ratios[name] and not count:
             raise SplitkeepError(
                 f"{name!r} comes out empty: none of the {total:,} keys hashes to it. Use sk.freeze, which "
                 "gives exact sizes."
@@ -117,4 +122,4 @@ def _by_time(rows: Rows, times: Any, starts: Any, gap: Any) -> Splits:
                 f"{name!r} comes out empty: its period has no rows, or only rows that the gap or an earlier "
                 "group excludes. Move the starts, or narrow the gap."
             )
-    return Splits(dataclasses.replace(rows, classes=None), names, codes)
+    return Splits(rows, names, codes)

@@ -21,9 +21,9 @@ _FEWEST_MOVED_NAMESAKES = 10
 
 def refuse_lookalikes(ledger: Ledger, rows: Rows, held: Held) -> None:
     for role in ("id", *rows.group_names):
-        if not len(pins := ledger.standing(role)):
+        pins, is_new = ledger.standing(role), held[role] == NEW
+        if len(pins) == (np.count_nonzero(~is_new) if role == "id" else 0):  # nothing to be a new form of
             continue
-        is_new = held[role] == NEW
         if role == "id" and "content" in held and is_new.any():
             # A renamed file is known by its content, and keeps its split.
             known = rows.links["content"].per_row(held["content"], NEW) != NEW
@@ -33,8 +33,6 @@ def refuse_lookalikes(ledger: Ledger, rows: Rows, held: Held) -> None:
             continue
         new = today.take(is_new)
         present = pins.among(today) if role == "id" else np.zeros(len(pins), bool)
-        if present.all():
-            continue
         old = pins.keys.take(~present)
         pairs = _respelled(old, new)
         if pairs.is_empty() and role == "id":

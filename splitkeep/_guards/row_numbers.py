@@ -41,13 +41,15 @@ def checked_numbering(stored: Numbering | None, rows: Rows) -> Numbering | None:
 
 
 def _by_number(rows: Rows, numbers: Positions) -> dict[str, np.ndarray]:
-    """For the labels and each group, the low 32 bits of each row's hash. A row's labels add up."""
-    columns = {}
-    for role in rows.group_names:
-        columns[role] = np.empty(len(rows), "<u4")
-        columns[role][numbers] = rows.links[role].keys.hashes().astype("<u4")[rows.links[role].codes]
+    """For the labels and each group, the low 16 bits of each row's hash. A row's several labels add up."""
+    columns = {role: np.zeros(len(rows), "<u2") for role in rows.group_names}
+    for role, column in columns.items():
+        column[numbers] = rows.links[role].keys.hashes().astype("<u2")[rows.links[role].codes]
     if (classes := rows.classes) is not None:
-        hashes = hash_column(classes.labels.fill_null(""), 0).astype("<u4")
-        columns["stratify"] = np.zeros(len(rows), "<u4")
-        np.add.at(columns["stratify"], classes.per_entry(numbers), hashes.take(classes.codes))
+        hashes = hash_column(classes.labels.fill_null(""), 0).astype("<u2").take(classes.codes)
+        columns["stratify"] = np.zeros(len(rows), "<u2")
+        if classes.rows is None:
+            columns["stratify"][numbers] = hashes
+        else:
+            np.add.at(columns["stratify"], numbers[classes.rows], hashes)
     return columns

@@ -3,11 +3,13 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from splitkeep._key_rules import read_keys
 from splitkeep._keys import Keys
@@ -17,6 +19,8 @@ from splitkeep._pins import OUT, Pins
 from splitkeep._sorting import stable_order
 
 MAX_BYTES = 1 << 30
+
+_dump = partial(json.dumps, ensure_ascii=False)
 
 
 def encode(header: Header, tables: Tables) -> bytes:
@@ -48,35 +52,40 @@ def decode(raw: bytes) -> tuple[Header, Tables]:
 
 def _spread(value: Any) -> str:
     """Recipes get a line each, so that an amendment adds one."""
-    dump = json.JSONEncoder(ensure_ascii=False).encode
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        return "[\n" + ",\n".join(map(dump, value)) + "\n]"
-    return dump(value)
+        return "[\n" + ",\n".join(map(_dump, value)) + "\n]"
+    return _dump(value)
 
 
 def _blocks(kind: str, role: str, pins: Pins, names: list[str]) -> Iterator[str]:
     places = pins.revisions.astype(np.int64) << 8 | (pins.splits - OUT)
-    order = stable_order(places.view(np.uint64))
-    for rows in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
-        split, revision = int(pins.splits[rows[0]]), int(pins.revisions[rows[0]])
+    order = pins.keys.sort_order()
+    order = order[stable_order(places.view(np.uint64)[order])]
+    lines = _lines(pins.keys.take(order))
+    for start, end in pairwise([0, *np.flatnonzero(np.diff(places[order])) + 1, len(order)]):
+        split, revision = int(pins.splits[order[start]]), int(pins.revisions[order[start]])
         head = {
             "kind": kind,
             "role": role,
             "split": None if split == OUT else names[split],
             "revision": revision,
         }
-        yield f'{_spread(head)[:-1]}, "keys": [\n{_lines(pins.keys.take(rows).sorted())}\n]}}'
+        yield f'{_dump(head)[:-1]}, "keys": [\n{lines(slice(start, end))}\n]}}'
 
 
-def _lines(keys: Keys) -> str:
+def _lines(keys: Keys) -> Callable[[slice], str]:
+    """Writes a stretch of the keys, one a line."""
+    if keys.are_integers:
+        return lambda rows: keys.values[rows].cast(pl.String).str.join(",\n").item()
     values = keys.to_list()
     if not keys.are_composite:
-        return json.dumps(values, ensure_ascii=False, separators=(",\n", ":"))[1:-1]
+        return lambda rows: _dump(values[rows], separators=(",\n", ":"))[1:-1]
     if set(map(type, values)) != {tuple}:
-        return ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, values))
+        return lambda rows: ",\n".join(map(_dump, values[rows]))
     # JSON escapes a NUL within a key, so a raw one can stand for the commas until they are told apart.
-    text = json.dumps(values, ensure_ascii=False, separators=("\0", ":"))[1:-1]
-    return text.replace("]\0[", "],\n[").replace("\0", ", ")
+    return lambda rows: (
+        _dump(values[rows], separators=("\0", ":"))[1:-1].replace("]\0[", "],\n[").replace("\0", ", ")
+    )
 
 
 def _pins(blocks: list[dict[str, Any]], names: list[str]) -> Pins:

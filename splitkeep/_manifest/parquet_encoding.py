@@ -22,7 +22,7 @@ _MARK = "\0xxh3:"
 _BLANK = "0" * 32
 
 
-def encode(header: Header, tables: Tables) -> bytes:
+def encode(header: Header, tables: Tables) -> bytearray:
     names = pl.Series(header["splits"], dtype=pl.Enum(header["splits"]))
     labels = pl.Enum(sorted({label for table in tables for label in table}))
     parts = [_frame(table, pins, labels, names) for table, pins in sorted(tables.items())]
@@ -32,11 +32,10 @@ def encode(header: Header, tables: Tables) -> bytes:
     pl.concat(parts or [_frame(("", ""), None, pl.Enum([""]), names)]).sink_parquet(
         file, compression="lz4", statistics=False, metadata=notes | {"splitkeep.checksum": _MARK + _BLANK}
     )
-    raw = file.getvalue()
+    raw = bytearray(file.getbuffer())
     at, checksum = _checksum(raw)
-    file.seek(at)
-    file.write(checksum)
-    return file.getvalue()
+    raw[at : at + len(checksum)] = checksum
+    return raw
 
 
 def decode(raw: bytes) -> tuple[Header, Tables]:
@@ -61,7 +60,7 @@ def decode(raw: bytes) -> tuple[Header, Tables]:
     return header, tables
 
 
-def _checksum(raw: bytes) -> tuple[int, bytes]:
+def _checksum(raw: bytes | bytearray) -> tuple[int, bytes]:
     """Where the checksum stands, and the digest of all the other bytes."""
     at = raw.rfind(_MARK.encode()) + len(_MARK)
     digest = xxh3_128(memoryview(raw)[:at])
@@ -81,7 +80,7 @@ def _frame(table: tuple[str, str], pins: Pins | None, labels: pl.Enum, names: pl
         integer=key if keys.are_integers else pl.lit(None, pl.Int64),
         text=pl.lit(None, pl.String) if keys.are_integers else key,
         integer_parts=pl.lit(parts, pl.UInt16) if isinstance(parts, int) else pl.Series(parts),
-        split=pl.when(split >= 0).then(split).cast(pl.UInt8).cat.to(names.dtype),
+        split=pl.lit(names).gather(pl.when(split >= 0).then(split)),
         revision="revision",
     )
 

@@ -52,9 +52,8 @@ def _reach_main(quotas: Quotas, units: Units, splits: Codes) -> None:
     main = quotas.goal.main
     absent = quotas.must_reach & (units.count(splits, len(quotas.shares))[:, main] == 0)
     if absent.any():
-        ranks = np.argsort(units.by_draw, kind="stable")
         first = np.full(units.class_count, len(units))
-        np.minimum.at(first, units.classes, ranks[units.units])
+        np.minimum.at(first, units.classes, units.ranks[units.units])
         splits[units.by_draw[first[absent]]] = main
 
 

@@ -4,6 +4,7 @@ Shares are integers out of `PARTS`, so that no result depends on float rounding.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,15 +29,15 @@ class Goal:
     """The same by class."""
     is_first: bool
 
-    @property
+    @cached_property
     def ratios(self) -> Counts:
         return normalised(np.array([-(-self.weights.get(name, 0) * PARTS // WHOLE) for name in self.names]))
 
-    @property
+    @cached_property
     def is_open(self) -> Mask:
         return np.array([self.weights.get(name, 0) > 0 for name in self.names])
 
-    @property
+    @cached_property
     def main(self) -> int:
         """The split that every class must reach."""
         return self.names.index(by_share(self.weights)[0])

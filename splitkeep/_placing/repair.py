@@ -30,7 +30,7 @@ class Repair:
         self.quotas, self.units, self.splits, self.table, self.free = quotas, units, splits, table, free
         self.class_errors = units.count(splits, len(totals)) - table
         self.errors = units.totals(splits, len(totals)) - totals
-        cell_ranks = np.argsort(units.by_draw, kind="stable")[units.units]
+        cell_ranks = units.ranks[units.units]
         self.by_class = units.units[stable_order((units.classes * len(units) + cell_ranks).astype(np.uint64))]
         self.class_starts = np.append(0, np.bincount(units.classes, minlength=units.class_count).cumsum())
 
@@ -58,7 +58,7 @@ class Repair:
             )
             touched = self._improve(np.array(list(dict.fromkeys(window.tolist()))), weight)
             visits[worst] += 1
-            patience[worst] -= np.square(self.class_errors[worst]).sum() >= before
+            patience[worst] -= _stalled(before, self.class_errors[worst])
             scores[touched] = np.square(self.class_errors[touched]).sum(axis=1) * (patience[touched] > 0)
 
     def _mend_totals(self, weight: int) -> None:
@@ -68,7 +68,7 @@ class Repair:
             if not patience or not (before := np.square(self.errors).sum()):
                 return
             self._improve(self._turn(self.units.by_draw, width, step), weight)
-            patience -= np.square(self.errors).sum() >= before
+            patience -= _stalled(before, self.errors)
 
     def _turn(self, units: Positions, width: int, turn: int) -> Positions:
         """The next `width` of `units`, evenly from each split, or small splits would hardly meet."""
@@ -93,26 +93,37 @@ class Repair:
         if not self.free:
             costs[(sizes > 2 * sizes[:, np.newaxis]) | (sizes[:, np.newaxis] > 2 * sizes)] = 2**61
         pulls = table @ self.class_errors[classes] + weight * np.outer(sizes, self.errors)
+        main, rows = self.quotas.goal.main, np.arange(len(splits))
+        in_main = self.class_errors[classes, main] + self.table[classes, main]
+        outside = in_main - table[splits == main].sum(axis=0)
+        at_risk = table[:, self.quotas.must_reach[classes] & (outside == 0)]
         for _ in range(len(window)):
-            gains = (pulls - pulls[np.arange(len(splits)), splits, np.newaxis])[:, splits]
-            changes = gains + gains.T + costs
-            if (barred := self._would_strand(classes, table, splits)) is not None:
-                changes[barred | barred.T] = 0
+            gains = (pulls - pulls[rows, splits, np.newaxis])[:, splits]
+            changes = gains + gains.T
+            changes += costs
+            if at_risk.size:
+                changes[_would_strand(at_risk, splits == main)] = 0
             u, v = divmod(int(changes.argmin()), len(splits))
             if changes[u, v] >= 0:
                 break
-            for split, sign in ((splits[u], -1), (splits[v], 1)):
-                self.class_errors[classes, split] += sign * (table[u] - table[v])
-                self.errors[split] += sign * (sizes[u] - sizes[v])
-                pulls[:, split] += sign * (products[u] - products[v])
+            shift = products[u] - products[v]
+            pulls[:, splits[u]] -= shift
+            pulls[:, splits[v]] += shift
             splits[u], splits[v] = splits[v], splits[u] if v < len(window) else splits[v]
+        one_hot = np.eye(len(self.errors), dtype=np.int64)
+        moves = one_hot[splits[: len(window)]] - one_hot[self.splits[window]]
+        self.class_errors[classes] += table[: len(window)].T @ moves
+        self.errors += sizes[: len(window)] @ moves
         self.splits[window] = splits[: len(window)]
         return classes
 
-    def _would_strand(self, classes: Positions, table: Counts, splits: Positions) -> Mask | None:
-        """The swaps that would take a class's last rows out of the main split."""
-        main = self.quotas.goal.main
-        in_main = self.class_errors[classes, main] + self.table[classes, main]
-        is_last = table == np.where(self.quotas.must_reach[classes], in_main, -1)
-        is_last &= (splits == main)[:, np.newaxis]
-        return np.asarray(is_last @ (table == 0).T) if is_last.any() else None
+
+def _would_strand(table: Counts, in_main: Mask) -> Mask:
+    """The swaps that would take a class's last rows out of the main split, if these units hold them all."""
+    is_last = (table == table[in_main].sum(axis=0)) & in_main[:, np.newaxis]
+    barred = is_last @ (table == 0).T
+    return np.asarray(barred | barred.T)
+
+
+def _stalled(before: int, errors: Counts) -> bool:
+    return bool(np.square(errors).sum() >= before - before // 32)

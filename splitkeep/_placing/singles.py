@@ -1,23 +1,23 @@
 """Places one-row units: each class, in the order of its draws, is dealt out to the splits."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from splitkeep._classes import Counts
 from splitkeep._rule import Codes
 from splitkeep._sorting import Hashes, Positions
 
-_ROWS_PER_BUCKET = 64
+_ROWS_PER_BUCKET = 4
+_MOST_BITS = 9
 _CUT = -1
 
 
-def deal(table: Counts, classes: NDArray[np.int32], draws: Hashes, units: Positions) -> Codes:
+def deal(table: Counts, classes: Positions, draws: Hashes, units: Positions) -> Codes:
     """Gives each class the rows that `table` says, without sorting them all.
 
     Rows fall into buckets by class and by the top bits of their draw. Only a bucket that a cut passes
     through needs sorting.
     """
-    bits = max((len(draws) // len(table) // _ROWS_PER_BUCKET).bit_length(), 1)
+    bits = min(max((len(draws) // len(table) // _ROWS_PER_BUCKET).bit_length(), 1), _MOST_BITS)
     buckets = (draws >> np.uint64(64 - bits)).view(np.int64)
     buckets += classes << bits
     counts = np.bincount(buckets, minlength=len(table) << bits)

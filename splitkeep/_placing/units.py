@@ -1,6 +1,7 @@
 """The new units, with a sparse table of their classes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,6 +40,13 @@ class Units:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    @cached_property
+    def ranks(self) -> Positions:
+        """Each unit's place in `by_draw`."""
+        ranks = np.empty_like(self.by_draw)
+        ranks[self.by_draw] = np.arange(len(self))
+        return ranks
 
     def count(self, splits: Codes, width: int) -> Counts:
         """Rows by class and split."""
