@@ -14,6 +14,7 @@ from splitkeep._key_rules import read_keys
 from splitkeep._keys import Keys, Mask
 from splitkeep._rows import Rows
 from splitkeep._sorting import Positions
+from splitkeep._sources.columns import as_column
 from splitkeep._sources.foreign import is_a
 from splitkeep._sources.nesting import flatten, length, take_rows
 from splitkeep._sources.tables import as_table, refuse_reordered
@@ -68,6 +69,13 @@ def _id_columns(names: tuple[str, ...], column: Any) -> list[Any]:
 
 
 def _check_ids(rows: Rows, columns: list[Any]) -> None:
+    first = as_column(columns[0], "data's id")
+    if (
+        len(columns) == 1
+        and isinstance(first, pl.Series)
+        and first.equals(rows.ids.values, check_dtypes=True)
+    ):
+        return  # the usual case, and these values were validated when they were split
     found = rows.read_ids(columns, "data's id")
     if not (same := found.equals(rows.ids)).all():
         _refuse(rows, found, same)

@@ -92,10 +92,11 @@ def _adopted(given: GivenSplit, observe_ratios: bool, on_conflict: str) -> tuple
             f"ratios= has no share for {few(unlisted)}. Give each one; 0 closes it to new rows."
         )
     ledger = Ledger().revised(recipe)
-    if recipe.row_numbers and recipe.id is not None:
-        ledger = replace(ledger, numbering=checked_numbering(None, rows))
+    held = ledger.held(rows)
+    if recipe.guards_row_numbers:
+        ledger = replace(ledger, numbering=checked_numbering(ledger, rows, held))
     resolution = _resolved(ledger, given, on_conflict)
-    held, splits = ledger.held(rows), resolution.splits
+    splits = resolution.splits
     result = recording.as_splits(ledger, rows, held, splits)
     return recording.tallied(ledger, rows, splits).adding(
         recording.additions(ledger, held, resolution, splits)

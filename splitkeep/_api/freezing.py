@@ -114,8 +114,8 @@ class _Freeze:
             refuse_two_spellings(rows, held)
         if not self.append:
             refuse_strangers(ledger, rows, held, "If the data holds only new rows, pass append=True.")
-        if recipe.row_numbers and recipe.id is not None:
-            ledger = replace(ledger, numbering=checked_numbering(ledger.numbering, rows))
+        if recipe.guards_row_numbers:
+            ledger = replace(ledger, numbering=checked_numbering(ledger, rows, held))
         if self.on_conflict == "exclude":
             resolution = resolve_by_excluding(rows, held, recording.preference(ledger))
         else:

@@ -13,7 +13,7 @@ from splitkeep._guards.lookalikes import refuse_lookalikes
 from splitkeep._guards.row_numbers import checked_numbering
 from splitkeep._guards.strangers import refuse_strangers
 from splitkeep._keys import ABSENT, Key
-from splitkeep._manifest import Ledger, PathLike, as_path, load_ledger
+from splitkeep._manifest import PathLike, as_path, load_ledger
 from splitkeep._manifest.ledger import FILE
 from splitkeep._pins import NEW, OUT
 from splitkeep._recipe import Recipe
@@ -49,8 +49,9 @@ def load(
         data, path, id=id, group=group, stratify=stratify, content=content, row_numbers=row_numbers
     )
     recipe, rows = request.read(latest.recipe, known_files=recording.known_files(latest), placing=False)
-    _check_numbering(latest, recipe, rows)
     held = latest.held(rows)
+    if recipe.guards_row_numbers:
+        checked_numbering(latest, rows, held)
     if (is_unknown := held["id"] == NEW).any():
         if unknown == "error":
             refuse_lookalikes(latest, rows, held)
@@ -122,8 +123,9 @@ def check(
     ledger = load_ledger(path)
     request = Request(data, path, id=id, group=group, content=content, row_numbers=row_numbers)
     recipe, rows = request.read(ledger.recipe, placing=False)
-    _check_numbering(ledger, recipe, rows)
     held, ids = ledger.held(rows), rows.ids.index
+    if recipe.guards_row_numbers:
+        checked_numbering(ledger, rows, held)
     resolution = resolve(rows, held)
     changed = np.zeros(len(rows), bool)
     if "content" in held:
@@ -139,11 +141,6 @@ def check(
         leaks=list(resolution.leaks(ledger.names)),
         missing=int(np.count_nonzero(ledger.standing("id").splits >= 0) - np.count_nonzero(held["id"] >= 0)),
     )
-
-
-def _check_numbering(ledger: Ledger, recipe: Recipe, rows: Rows) -> None:
-    if recipe.row_numbers and ledger.numbering is not None:
-        checked_numbering(ledger.numbering, rows)
 
 
 def _without_later_links(rows: Rows, recipe: Recipe) -> Rows:

@@ -6,7 +6,9 @@ from xxhash import xxh3_128_hexdigest
 from splitkeep._errors import SplitkeepError
 from splitkeep._hashing import hash_column
 from splitkeep._identity import row_numbers
-from splitkeep._manifest.ledger import Numbering
+from splitkeep._manifest.ledger import Ledger, Numbering
+from splitkeep._pins import NEW
+from splitkeep._resolve import Held
 from splitkeep._rows import Rows
 from splitkeep._sorting import Positions
 
@@ -16,28 +18,27 @@ _REMEDY = (
 )
 
 
-def checked_numbering(stored: Numbering | None, rows: Rows) -> Numbering | None:
-    """Refuses rows that no longer line up with `stored`, and returns what to store now."""
+def checked_numbering(ledger: Ledger, rows: Rows, held: Held) -> Numbering | None:
+    """Refuses rows that no longer line up with the ledger's, and returns what to store now."""
+    stored = ledger.numbering
     if (numbers := row_numbers(rows.ids)) is None:
         return stored
-    first = int(numbers.min())
+    first, pins = int(numbers.min()), ledger.standing("id")
+    before = max(len(pins), stored.rows if stored else 0)
+    if len(rows) < before or np.count_nonzero(held["id"] != NEW) < len(pins):
+        raise SplitkeepError(
+            f"The ids are row numbers, from {first} to {first + len(rows) - 1:,}, and some of the {before:,} "
+            f"that were frozen are gone. {_REMEDY}"
+        )
     columns = _by_number(rows, numbers - first if first else numbers)
     if stored is not None:
-        if first != stored.first or len(rows) < stored.rows:
-            raise SplitkeepError(
-                f"The ids are row numbers. They ran from {stored.first} to "
-                f"{stored.first + stored.rows - 1:,}, and now run from {first} to {first + len(rows) - 1:,}. "
-                f"{_REMEDY}"
-            )
         for role in sorted(columns.keys() & stored.digests.keys()):
             if xxh3_128_hexdigest(columns[role][: stored.rows].data) != stored.digests[role]:
                 raise SplitkeepError(
                     f"The ids are row numbers, and the first {stored.rows:,} rows no longer have the "
                     f"{'labels' if role == 'stratify' else 'groups'} that they were frozen with. {_REMEDY}"
                 )
-    return Numbering(
-        first, len(rows), {role: xxh3_128_hexdigest(columns[role].data) for role in sorted(columns)}
-    )
+    return Numbering(len(rows), {role: xxh3_128_hexdigest(columns[role].data) for role in sorted(columns)})
 
 
 def _by_number(rows: Rows, numbers: Positions) -> dict[str, np.ndarray]:

@@ -140,7 +140,7 @@ def _check_header(ledger: Ledger) -> None:
         )
         require(set(map(type, tally.labels)) <= {str, type(None)}, "its tally's labels are not text")
     if (numbering := ledger.numbering) is not None:
-        require(_count(numbering.first) <= 1 <= _count(numbering.rows), "its numbering has no rows")
+        require(_count(numbering.rows), "its numbering has no rows")
         require(all(map(_text, numbering.digests.values())), "its numbering has an empty digest")
 
 

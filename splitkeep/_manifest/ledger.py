@@ -29,7 +29,6 @@ class Tally(NamedTuple):
 class Numbering(NamedTuple):
     """What the rows were when their ids were row numbers: a digest of their labels, and of each group."""
 
-    first: int
     rows: int
     digests: dict[str, str]
 

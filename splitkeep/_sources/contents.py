@@ -15,10 +15,13 @@ from splitkeep._errors import SplitkeepError, brief, few
 from splitkeep._progress import with_progress
 from splitkeep._sources.walking import as_text, unreadable
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 18
 FILES_PER_TASK = 64
 ALWAYS_TRIED = 100
+THREADS = min(max(os.cpu_count() or 1, 2), 4)
+"""More would spend their time waiting for each other, where files are small and cached."""
 
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _FILE_LIKE = (
     r"^(?:[^\n]{0,1000}[^\s.]\.[A-Za-z][A-Za-z0-9]{1,6}|\S*[/\\]\S+|(?:\.{0,2}/|[A-Za-z]:\\)[^\n]*/[^\n]+)$"
 )
@@ -51,7 +54,7 @@ def digest_files(paths: Sequence[bytes]) -> pl.Series:
     """The digest of each file. Threads overlap the waits, which are most of the time on a cold disk."""
     step = min(FILES_PER_TASK, len(paths) // FILES_PER_TASK + 1)
     tasks = (paths[start : start + step] for start in range(0, len(paths), step))
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         batches = pool.map(lambda task: [_digest_file(path) for path in task], tasks)
         digests = [
             digest for batch in with_progress(batches, len(paths), "Reading files") for digest in batch
@@ -61,13 +64,16 @@ def digest_files(paths: Sequence[bytes]) -> pl.Series:
 
 def _digest_file(path: bytes) -> str | None:
     try:
-        with open(path, "rb", buffering=0) as file:
-            if not (block := file.read(BLOCK_BYTES)):
+        file = os.open(path, _READ_BYTES)  # `open` makes more system calls, and each hands over the GIL
+        try:
+            if not (block := os.read(file, BLOCK_BYTES)):
                 return None
             digest = xxh3_128(block)
-            while block := file.read(BLOCK_BYTES):
+            while block := os.read(file, BLOCK_BYTES):
                 digest.update(block)
             return digest.hexdigest()
+        finally:
+            os.close(file)
     except OSError as error:
         raise unreadable(path, error) from error
 

@@ -145,11 +145,18 @@ def test_row_numbers_that_no_longer_line_up(role, path, refused):
     first = sk.freeze(path, range(200), **{role: values[:200]})
     shifted = np.delete(values, 5)
     for call in (sk.load, sk.freeze):
-        with refused(path, "ran from 0 to 199, and now run from 0 to 198"):
+        with refused(path, "from 0 to 198, and some of the 200"):
             call(path, range(199), **{role: shifted[:199]})
         with refused(path, "first 200 rows no longer"):
             call(path, range(299), **{role: shifted})
     assert (sk.freeze(path, range(300), **{role: values}).column()[:200] == first.column()).all()
+
+
+def test_an_index_with_gaps_that_is_reset_later(path, refused):
+    sk.freeze(path, np.delete(np.arange(100), [5, 50]))
+    for call in (sk.load, sk.freeze):
+        with refused(path, "row numbers"):
+            call(path, range(98))
 
 
 def test_row_numbers_that_were_kept_as_a_column_are_fine(path):

@@ -50,6 +50,24 @@ def test_format_1_opens_whole_and_extends(name, rows, tmp_path):
     assert sk.freeze(path, more).column().tolist() == more["split"].to_list()
 
 
+def test_format_1_still_knows_its_row_numbers(tmp_path):
+    path, labels = shutil.copy(FORMAT_1 / "numbered.json", tmp_path), [n % 3 for n in range(12)]
+    assert sk.freeze(path, range(12), stratify=labels, group=[n // 2 for n in range(12)]).revision == 1
+    with pytest.raises(sk.SplitkeepError, match="no longer have the labels"):
+        sk.load(path, range(12), stratify=labels[::-1])
+
+
+def test_format_1_still_knows_its_files(tmp_path):
+    for number in range(5):
+        for name in (f"images/{number}.png", f"labels/{number}.txt"):
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(name)
+    assert sk.check(FORMAT_1 / "folder.parquet", tmp_path).ok
+    (tmp_path / "labels/0.txt").rename(tmp_path / "labels/0.xml")
+    splits = sk.freeze(shutil.copy(FORMAT_1 / "folder.parquet", tmp_path), tmp_path)
+    assert (splits.column()[:5] == splits.column()[5:]).all()
+
+
 def refused_or_the_same(path, raw):
     path.write_bytes(raw)
     with suppress(sk.ManifestError):
