@@ -13,7 +13,7 @@ from splitkeep._sorting import Hashes
 Salt = int | str
 
 _SPARK_SEED = 42
-_WORTH_THREADS = 50_000
+_WORTH_THREADS = 100_000
 
 
 def salt_seed(salt: Salt) -> int:
