@@ -18,8 +18,8 @@ def deal(table: Counts, classes: Positions, draws: Hashes, units: Positions) -> 
     through needs sorting.
     """
     bits = min(max((len(draws) // len(table) // _ROWS_PER_BUCKET).bit_length(), 1), _MOST_BITS)
-    buckets = (draws >> np.uint64(64 - bits)).view(np.int64)
-    buckets += classes << bits
+    buckets = classes << bits
+    buckets |= np.right_shift(draws, np.uint64(64 - bits), np.empty(len(draws), np.uint16), casting="unsafe")
     counts = np.bincount(buckets, minlength=len(table) << bits)
     ends, cuts, width = counts.cumsum(), table.cumsum(), table.shape[1]
     first, last = (np.searchsorted(cuts, rank, side="right") for rank in (ends - counts, ends - 1))
