@@ -17,7 +17,7 @@ _MEMBERS, _OTHERS = 64, 32
 """A class's window has units that lack the class too, or no swap of single rows could change its count."""
 _REACH = 5
 _MOST_WINDOWS = 150
-_PATIENCE = 3
+_PATIENCE = 5
 _GENTLY = 8
 
 
@@ -28,6 +28,7 @@ class Repair:
         self, quotas: Quotas, units: Units, splits: Codes, table: Counts, totals: Counts, free: bool
     ):
         self.quotas, self.units, self.splits, self.table, self.free = quotas, units, splits, table, free
+        self.seen = 0
         self.class_errors = units.count(splits, len(totals)) - table
         self.errors = units.totals(splits, len(totals)) - totals
         cell_ranks = units.ranks[units.units]
@@ -46,35 +47,34 @@ class Repair:
     def _mend_classes(self, weight: int) -> None:
         if self.units.class_count == 1:
             return
-        visits = np.zeros(self.units.class_count, np.int64)
-        patience = np.minimum(-(-np.diff(self.class_starts) // _MEMBERS), _PATIENCE)
-        scores = np.square(self.class_errors).sum(axis=1) * (patience > 0)
-        for step in range(_MOST_WINDOWS):
+        tries = np.minimum(-(-np.diff(self.class_starts) // _MEMBERS), _PATIENCE)
+        patience, scores = tries.copy(), np.square(self.class_errors).sum(axis=1) * (tries > 0)
+        for _ in range(_MOST_WINDOWS):
             if not (before := scores[worst := scores.argmax()]):
                 return
             members = self.by_class[self.class_starts[worst] : self.class_starts[worst + 1]]
-            window = np.append(
-                self._turn(members, _MEMBERS, visits[worst]), self._turn(self.units.by_draw, _OTHERS, step)
-            )
+            window = np.append(self._next(members, _MEMBERS), self._next(self.units.by_draw, _OTHERS))
             touched = self._improve(np.array(list(dict.fromkeys(window.tolist()))), weight)
-            visits[worst] += 1
-            patience[worst] -= _stalled(before, self.class_errors[worst])
+            patience[worst] = (
+                patience[worst] - 1 if _stalled(before, self.class_errors[worst]) else tries[worst]
+            )
             scores[touched] = np.square(self.class_errors[touched]).sum(axis=1) * (patience[touched] > 0)
 
     def _mend_totals(self, weight: int) -> None:
         width = _MEMBERS + _OTHERS
-        patience = min(-(-len(self.units) // width), _PATIENCE)
-        for step in range(_MOST_WINDOWS):
+        patience = tries = min(-(-len(self.units) // width), _PATIENCE)
+        for _ in range(_MOST_WINDOWS):
             if not patience or not (before := np.square(self.errors).sum()):
                 return
-            self._improve(self._turn(self.units.by_draw, width, step), weight)
-            patience -= _stalled(before, self.errors)
+            self._improve(self._next(self.units.by_draw, width), weight)
+            patience = patience - 1 if _stalled(before, self.errors) else tries
 
-    def _turn(self, units: Positions, width: int, turn: int) -> Positions:
-        """The next `width` of `units`, evenly from each split, or small splits would hardly meet."""
+    def _next(self, units: Positions, width: int) -> Positions:
+        """A fresh `width` of `units`, evenly from each split, or small splits would hardly meet."""
         if len(units) <= width:
             return units
-        near = units.take(np.arange(min(len(units), _REACH * width)) + turn * _REACH * width, mode="wrap")
+        near = units.take((self.seen + np.arange(min(len(units), _REACH * width))) % len(units))
+        self.seen += len(near)
         order = np.argsort(self.splits[near], kind="stable")
         by_split = self.splits[near[order]]
         places = np.arange(len(near)) - np.searchsorted(by_split, by_split)
@@ -126,4 +126,4 @@ def _would_strand(table: Counts, in_main: Mask) -> Mask:
 
 
 def _stalled(before: int, errors: Counts) -> bool:
-    return bool(np.square(errors).sum() >= before - before // 32)
+    return bool(np.square(errors).sum() >= before - before // 64)

@@ -103,6 +103,15 @@ def test_a_giant_unit_leaves_the_totals_right(salt, new_path):
     assert np.abs(np.array(sizes(splits)) - [16_000, 2000, 2000]).max() <= 4
 
 
+@pytest.mark.parametrize("salt", range(4))
+def test_many_skewed_groups_end_within_a_few_rows_of_each_class_target(salt, new_path):
+    group, labels = (np.random.default_rng(0).random((2, 100_000)) ** 2 * [[10_000], [10]]).astype(int)
+    splits = sk.freeze(
+        new_path(".parquet"), range(100_000), group=group, stratify=labels, ratios=THREE, salt=salt
+    )
+    assert class_errors(splits.summary()).max() < 3
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
