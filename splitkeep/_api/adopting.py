@@ -8,6 +8,7 @@ import numpy as np
 
 from splitkeep._api import recording
 from splitkeep._api.auditing import audit_given
+from splitkeep._api.counting import split_sizes, tallied
 from splitkeep._api.given import GivenSplit, read_given
 from splitkeep._api.habits import teaching
 from splitkeep._errors import LeakError, SplitkeepError, brief, choice, few
@@ -85,7 +86,7 @@ def adopt(
 def _adopted(given: GivenSplit, observe_ratios: bool, on_conflict: str) -> tuple[Ledger, Splits]:
     recipe, rows = given.recipe, given.rows
     if observe_ratios:
-        shares = recording.split_sizes(given.splits, len(given.names)) / len(rows)
+        shares = split_sizes(given.splits, len(given.names)) / len(rows)
         recipe = replace(recipe, weights=weights_of(dict(zip(given.names, shares.tolist(), strict=True))))
     elif unlisted := [name for name in given.names if name not in recipe.weights]:
         raise SplitkeepError(
@@ -97,10 +98,8 @@ def _adopted(given: GivenSplit, observe_ratios: bool, on_conflict: str) -> tuple
         ledger = replace(ledger, numbering=checked_numbering(ledger, rows, held))
     resolution = _resolved(ledger, given, on_conflict)
     splits = resolution.splits
-    result = recording.as_splits(ledger, rows, held, splits)
-    return recording.tallied(ledger, rows, splits).adding(
-        recording.additions(ledger, held, resolution, splits)
-    ), result
+    added = recording.additions(ledger, held, resolution, splits)
+    return tallied(ledger, rows, splits).adding(added), recording.as_splits(ledger, rows, held, splits)
 
 
 def _resolved(ledger: Ledger, given: GivenSplit, on_conflict: str) -> Resolution:

@@ -6,7 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from splitkeep._api import recording
+from splitkeep._api.counting import goal_for, tallied
 from splitkeep._api.habits import teaching
+from splitkeep._classes import Classes
 from splitkeep._errors import SplitkeepError, choice
 from splitkeep._guards.lookalikes import refuse_lookalikes, refuse_two_spellings
 from splitkeep._guards.renaming import Rename, renamed
@@ -18,11 +20,10 @@ from splitkeep._manifest import Ledger, PathLike, as_path, update
 from splitkeep._manifest.ledger import PIN
 from splitkeep._manifest.metadata import from_json, same, to_json
 from splitkeep._pins import NEW
-from splitkeep._placing import Goal, place
+from splitkeep._placing import place
 from splitkeep._ratios import Ratios, check_names
 from splitkeep._request import Request
 from splitkeep._resolve import Resolution, resolve, resolve_by_excluding
-from splitkeep._rows import Rows
 from splitkeep._rule import Codes
 from splitkeep._splits import Splits
 
@@ -128,12 +129,9 @@ class _Freeze:
         if carried is stored and not added and _says_the_same(stored, ledger):
             return stored, (recording.as_splits(stored, rows, held, splits), 0)
         result = recording.as_splits(ledger, rows, held, splits), len(added.get((PIN, "id"), ()))
-        counted = (
-            np.where(rows.ids.index.per_row(held["id"], NEW) == NEW, splits, NEW) if self.append else splits
-        )
-        return recording.tallied(ledger, rows, counted, self.append and stored is not None).adding(
-            added
-        ), result
+        if appends := self.append and stored is not None:
+            splits = np.where(rows.ids.index.per_row(held["id"], NEW) == NEW, splits, np.int8(NEW))
+        return tallied(ledger, rows, splits, appends).adding(added), result
 
     def _placed(self, ledger: Ledger, resolution: Resolution) -> Codes:
         rows, splits = resolution.rows, resolution.splits.copy()
@@ -146,29 +144,11 @@ class _Freeze:
             )
         draws = rows.unit_draws(resolution.units, is_new, f"{ledger.recipe.salt}/freeze")
         new = slice(None) if is_new.all() else is_new
-        classes = recording.classes_of(rows).where(is_new)
-        splits[new] = place(self._goal(ledger, rows, resolution), resolution.units[new], draws, classes)
+        classes = (rows.classes or Classes.single(len(rows))).where(is_new)
+        splits[new] = place(
+            goal_for(ledger, rows, splits, self.append), resolution.units[new], draws, classes
+        )
         return splits
-
-    def _goal(self, ledger: Ledger, rows: Rows, resolution: Resolution) -> Goal:
-        classes, width = recording.classes_of(rows), len(ledger.names)
-        sizes, counts = np.zeros(width, np.int64), np.zeros((len(classes), width), np.int64)
-        if ledger.revision > 1:
-            # Amended ratios are for new rows only, so older rows leave no deficit to make good.
-            since, pins = ledger.ratios_since, ledger.table(PIN, "id")
-            if self.append and since == 1:
-                sizes, counts = recording.stored_counts(ledger, classes.labels)
-                counts = counts if rows.classes is not None else sizes[np.newaxis]
-                since = ledger.revision
-            counted = resolution.splits
-            if since > 1:
-                earlier = pins.where(pins.revisions < since).splits_of(rows.ids.index.keys) != NEW
-                counted = np.where(rows.ids.index.per_row(earlier, False), np.int8(NEW), counted)
-            sizes, counts = (
-                sizes + recording.split_sizes(counted, width),
-                counts + classes.count(counted, width),
-            )
-        return Goal(ledger.names, ledger.recipe.weights, sizes, counts, is_first=ledger.revision == 1)
 
 
 def _says_the_same(stored: Ledger, revised: Ledger) -> bool:

@@ -1,16 +1,14 @@
-"""What the calls that write a manifest share: turning a resolution into pins, and counting rows."""
+"""What the calls on a manifest share: from a resolution to pins, and from pins to splits."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from splitkeep._classes import Classes, Counts
 from splitkeep._keys import NO_KEYS, SEPARATOR
 from splitkeep._manifest import Ledger
-from splitkeep._manifest.ledger import EXCLUSION, FILE, PIN, Tables, Tally
+from splitkeep._manifest.ledger import EXCLUSION, FILE, PIN, Tables
 from splitkeep._pins import NEW, OUT, Pins
 from splitkeep._ratios import by_share
 from splitkeep._resolve import Held, Resolution, splits_by_key
@@ -48,46 +46,6 @@ def known_files(ledger: Ledger | None) -> pl.DataFrame | None:
         return None
     parts = records.keys.values.str.split_exact(SEPARATOR, 2).struct.rename_fields(["id", "size", "digest"])
     return parts.struct.unnest().with_columns(pl.col("digest").replace("-", None))
-
-
-def stored_counts(ledger: Ledger, labels: pl.Series) -> tuple[Counts, Counts]:
-    """The tally's sizes, and its counts for each of `labels`. With no tally, the pinned ids are counted."""
-    width = len(ledger.names)
-    sizes, counts = np.zeros(width, np.int64), np.zeros((len(labels), width), np.int64)
-    if ledger.tally is None:
-        return np.bincount(ledger.standing("id").splits - OUT, minlength=width - OUT)[-OUT:], counts
-    stored_sizes, stored_labels, stored = ledger.tally
-    sizes[: len(stored_sizes)] = stored_sizes
-    by_label = dict(zip(stored_labels, stored, strict=True))
-    counts[:, : len(stored_sizes)] = [by_label.get(label, [0] * len(stored_sizes)) for label in labels]
-    return sizes, counts
-
-
-def tallied(ledger: Ledger, rows: Rows, splits: Codes, append: bool = False) -> Ledger:
-    """Counts the rows that have a split: anew or, with `append`, on top of the stored tally."""
-    width = len(ledger.names)
-    sizes = split_sizes(splits, width)
-    if rows.classes is None:
-        labels, counts = [], np.zeros((0, width), np.int64)
-    else:
-        labels, counts = rows.classes.labels.to_list(), rows.classes.count(splits, width)
-    if append and ledger.tally is not None:
-        added, place = counts, {label: at for at, label in enumerate(labels)}
-        labels = sorted({*labels, *ledger.tally.labels}, key=lambda label: (label is None, label))
-        earlier, counts = stored_counts(ledger, pl.Series(labels or [None], dtype=pl.String))
-        sizes, counts = sizes + earlier, counts[: len(labels)]
-        counts[[at for at, label in enumerate(labels) if label in place]] += added
-    elif append:
-        return ledger
-    return replace(ledger, tally=Tally(sizes.tolist(), labels, counts.tolist()))
-
-
-def split_sizes(splits: Codes, width: int) -> Counts:
-    return np.array([np.count_nonzero(splits == code) for code in range(width)], np.int64)
-
-
-def classes_of(rows: Rows) -> Classes:
-    return Classes.single(len(rows)) if rows.classes is None else rows.classes
 
 
 def as_splits(ledger: Ledger, rows: Rows, held: Held, splits: Codes) -> Splits:

@@ -11,6 +11,7 @@ from splitkeep._errors import SplitkeepError, brief
 from splitkeep._keys import MAX_PARTS
 from splitkeep._sources.files import File, is_parquet_folder
 from splitkeep._sources.folders import read_folder
+from splitkeep._sources.foreign import is_a
 from splitkeep._sources.tables import Table, as_table, pandas_index, refuse_reordered
 
 Fields = tuple[Any, ...]
@@ -25,7 +26,7 @@ class Source:
         self.file: File | None = None
         self.table: Table | None = None
         self.sequence: Any = None
-        self.pandas_index = pandas_index(data)
+        self.pandas_index = data if is_a(data, "pandas", "Index") else pandas_index(data)
         self._manifest = manifest
         if isinstance(data, str | os.PathLike):
             path = Path(data).expanduser()

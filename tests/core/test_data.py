@@ -76,8 +76,9 @@ def test_a_pandas_index_in_another_order_is_refused():
     with pytest.raises(sk.SplitkeepError, match="another order"):
         sk.split(frame, id="name", group=frame["patient"][::-1])
     val = sk.split(frame, id="name")["val"]
-    with pytest.raises(sk.SplitkeepError, match="another order"):
-        val.take(frame.sort_values("label")[["patient"]])
+    for split in (val, sk.split(frame.index)["val"]):
+        with pytest.raises(sk.SplitkeepError, match="another order"):
+            split.take(frame.sort_values("label")[["patient"]])
     assert val.take(frame.set_axis(frame.index[::-1]))["name"].tolist() == val.ids
 
 
@@ -102,6 +103,8 @@ def test_take_keeps_any_nesting(splits):
 def test_take_checks_every_length(splits):
     with pytest.raises(sk.SplitkeepError, match="59 rows.*made from 60"):
         splits["val"].take((np.zeros(60), np.zeros(59)))
+    with pytest.raises(sk.SplitkeepError, match="as a tuple"):
+        splits["val"].take([np.zeros(60), np.zeros(60)])
 
 
 def test_columns_by_name_or_as_values_in_a_list_or_a_tuple(splits):
