@@ -22,7 +22,6 @@ Groups = str | Sequence[Columns]
 Names = tuple[str, ...]
 
 SPLIT = "split"
-BLANK = r"\A[\s\x1c-\x1e]*\z"
 UNUSABLE_TYPE = (
     "is of a type that cannot be a key",
     "Cast it to integers or text, or list its parts as columns",

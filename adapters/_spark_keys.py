@@ -4,10 +4,10 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from splitkeep._key_rules import BOOLEAN, HAS_SEPARATOR, INEXACT, MISSING, NOT_UTF8, TIMESTAMP
+from splitkeep._key_rules import BLANK, BOOLEAN, HAS_SEPARATOR, INEXACT, MISSING, NOT_UTF8, TIMESTAMP
 from splitkeep._keys import SEPARATOR
 
-from ._join import BLANK, UNUSABLE_TYPE, Names, described, unusable
+from ._join import UNUSABLE_TYPE, Names, described, unusable
 
 Faults = list[tuple[Column, tuple[str, str]]]
 

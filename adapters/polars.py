@@ -9,14 +9,14 @@ import polars as pl
 
 from splitkeep._errors import SHOWN, SplitkeepError, few
 from splitkeep._hashing import hash_expression, salt_seed
-from splitkeep._key_rules import BOOLEAN, TIMESTAMP, read_keys
+from splitkeep._key_rules import BLANK, BOOLEAN, TIMESTAMP, read_keys
 from splitkeep._keys import SEPARATOR, Keys
 from splitkeep._manifest import Ledger
 from splitkeep._pins import NEW
 from splitkeep._ratios import reading_order
 from splitkeep._rule import Rule
 
-from ._join import BLANK, SPLIT, UNUSABLE_TYPE, By, Columns, Groups, Plan, described, make_plan, unusable
+from ._join import SPLIT, UNUSABLE_TYPE, By, Columns, Groups, Plan, described, make_plan, unusable
 
 __all__ = ["assign"]
 

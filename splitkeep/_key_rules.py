@@ -27,6 +27,9 @@ HAS_SEPARATOR = "holds U+001F, which joins the parts of composite keys", "Remove
 TOO_MANY_PARTS = f"must have 1 to {MAX_PARTS} parts", "For rows of numbers, use sk.content_ids(data)"
 OTHER_TYPE = "is of a type that cannot be a key", "Use integers or text, or sk.content_ids(data)"
 
+BLANK = r"\A[\s\x1c-\x1e]*\z"
+"""What `str.isspace` finds, or nothing at all. Polars and Spark read this pattern alike."""
+
 _BLOCK = 2**15
 _FLOAT_TEXT = r"^-?\d+\.0+$"
 
@@ -207,7 +210,7 @@ def _normalised(texts: pl.Series, what: str) -> pl.Series:
     if lowest <= ord(SEPARATOR):
         _refuse_rows(what, HAS_SEPARATOR, texts, texts.str.contains(SEPARATOR, literal=True).to_numpy())
     if lowest <= ord(" ") or highest > 127 or (texts == "").any():
-        _refuse_rows(what, MISSING, texts, texts.str.contains(r"^[\s\x1c-\x1e]*$").to_numpy())
+        _refuse_rows(what, MISSING, texts, texts.str.contains(BLANK).to_numpy())
     return evaluate(texts, pl.first().str.normalize("NFC")) if highest > 127 else texts
 
 

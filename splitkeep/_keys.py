@@ -37,7 +37,7 @@ class Keys:
     def of(values: pl.Series, integer_parts: int | NDArray[np.uint16]) -> "Keys":
         """The one form that equal content always takes."""
         if not len(values):
-            return Keys(pl.Series(dtype=pl.Int64), 1)
+            return NO_KEYS
         if not isinstance(integer_parts, int) and integer_parts.min() == integer_parts.max():
             integer_parts = int(integer_parts[0])
         if isinstance(integer_parts, int) and integer_parts == 1 and values.dtype != pl.Int64:
@@ -137,12 +137,12 @@ class Keys:
 
     def has_repeats(self, hashes: Hashes | None = None) -> bool:
         """Given any `hashes` of these keys, it seldom needs an index, which costs several times as much."""
-        if hashes is not None and not self._are_dense:
+        if hashes is not None:
+            if self._are_dense:
+                return int(np.count_nonzero(_present(self.ranks)[0])) < len(self)
             ordered = np.sort(hashes)
             if (ordered[1:] != ordered[:-1]).all():
                 return False
-        if hashes is not None and self._are_dense:
-            return int(np.count_nonzero(_present(self.ranks)[0])) < len(self)
         return len(self.index.keys) < len(self)
 
     @cached_property

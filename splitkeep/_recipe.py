@@ -37,10 +37,6 @@ class Recipe:
         return ratios_of(self.weights)
 
     @property
-    def guards_row_numbers(self) -> bool:
-        return self.row_numbers and self.id is not None
-
-    @property
     def group_roles(self) -> dict[str, str]:
         """The role that each group is pinned under, and what to call it."""
         roles = {group_role(number): _shown(names) for number, names in enumerate(self.group)}

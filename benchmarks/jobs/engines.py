@@ -5,8 +5,7 @@ import resource
 import sys
 
 from harness import Contender, Race, job
-
-RATIOS = {"train": 0.8, "val": 0.1, "test": 0.1}
+from inputs import RATIOS
 
 _PART_ROWS = 500_000
 _MOST_BYTES = 10**9

@@ -20,7 +20,7 @@ from splitkeep._manifest.header import header_of
 from splitkeep._manifest.metadata import from_json, to_json
 from splitkeep._pins import OUT
 from splitkeep._ratios import Ratios, weights_of
-from splitkeep._resolve import Resolution, crossing, resolve, resolve_by_excluding, splits_by_key
+from splitkeep._resolve import Held, Resolution, crossing, resolve, resolve_by_excluding, splits_by_key
 from splitkeep._splits import Splits
 
 
@@ -94,15 +94,14 @@ def _adopted(given: GivenSplit, observe_ratios: bool, on_conflict: str) -> tuple
         )
     ledger = Ledger().revised(recipe)
     held = ledger.held(rows)
-    if recipe.guards_row_numbers:
-        ledger = replace(ledger, numbering=checked_numbering(ledger, rows, held))
-    resolution = _resolved(ledger, given, on_conflict)
+    ledger = replace(ledger, numbering=checked_numbering(ledger, recipe, rows, held))
+    resolution = _resolved(ledger, held, given, on_conflict)
     splits = resolution.splits
     added = recording.additions(ledger, held, resolution, splits)
     return tallied(ledger, rows, splits).adding(added), recording.as_splits(ledger, rows, held, splits)
 
 
-def _resolved(ledger: Ledger, given: GivenSplit, on_conflict: str) -> Resolution:
+def _resolved(ledger: Ledger, held: Held, given: GivenSplit, on_conflict: str) -> Resolution:
     rows, ids = given.rows, given.rows.ids.index
     splits = np.array(list(map(ledger.names.index, given.names)), np.int8)[given.splits]
     torn = crossing(ids, splits)
@@ -113,7 +112,7 @@ def _resolved(ledger: Ledger, given: GivenSplit, on_conflict: str) -> Resolution
             keep = (
                 "One id cannot be pinned twice, so keeping this takes an id for each row."
                 if torn.any()
-                else ("To keep a published split as it is, pass on_conflict='keep'.")
+                else "To keep a published split as it is, pass on_conflict='keep'."
             )
             raise LeakError(
                 f"{report}\nNothing was written. Pass on_conflict='exclude' to leave out the rows that leak. "
@@ -123,9 +122,9 @@ def _resolved(ledger: Ledger, given: GivenSplit, on_conflict: str) -> Resolution
             logging.getLogger("splitkeep").warning(f"The adopted split leaks. {report}")
     if not torn.any():
         refuse_repeats(given.recipe, rows)
-    held = ledger.held(rows) | {"id": np.where(torn, np.int8(OUT), splits_by_key(ids, splits))}
+    held = held | {"id": np.where(torn, np.int8(OUT), splits_by_key(ids, splits))}
     if on_conflict == "keep":
         for role, index in rows.links.items():
-            held[role][crossing(index, splits)] = OUT
+            held[role] = np.where(crossing(index, splits), np.int8(OUT), held[role])
         return resolve(rows, held)
     return resolve_by_excluding(rows, held, recording.preference(ledger))

@@ -115,8 +115,7 @@ class _Freeze:
             refuse_two_spellings(rows, held)
         if not self.append:
             refuse_strangers(ledger, rows, held, "If the data holds only new rows, pass append=True.")
-        if recipe.guards_row_numbers:
-            ledger = replace(ledger, numbering=checked_numbering(ledger, rows, held))
+        ledger = replace(ledger, numbering=checked_numbering(ledger, recipe, rows, held))
         if self.on_conflict == "exclude":
             resolution = resolve_by_excluding(rows, held, recording.preference(ledger))
         else:

@@ -52,7 +52,6 @@ def read_given(data: Any, split: Any, rest: str | None, manifest: Path | None, *
         names = tuple(dict.fromkeys([*names, rest]))
         check_names(names)
         splits[unassigned] = names.index(rest)
-    check_names(names)
     return GivenSplit(recipe, rows, names, splits, overlap)
 
 

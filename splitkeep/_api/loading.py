@@ -50,8 +50,7 @@ def load(
     )
     recipe, rows = request.read(latest.recipe, known_files=recording.known_files(latest), placing=False)
     held = latest.held(rows)
-    if recipe.guards_row_numbers:
-        checked_numbering(latest, rows, held)
+    checked_numbering(latest, recipe, rows, held)
     if (is_unknown := held["id"] == NEW).any():
         if unknown == "error":
             refuse_lookalikes(latest, rows, held)
@@ -124,8 +123,7 @@ def check(
     request = Request(data, path, id=id, group=group, content=content, row_numbers=row_numbers)
     recipe, rows = request.read(ledger.recipe, placing=False)
     held, ids = ledger.held(rows), rows.ids.index
-    if recipe.guards_row_numbers:
-        checked_numbering(ledger, rows, held)
+    checked_numbering(ledger, recipe, rows, held)
     resolution = resolve(rows, held)
     changed = np.zeros(len(rows), bool)
     if "content" in held:

@@ -45,9 +45,11 @@ def merge(
     def plan(stored: Ledger | None) -> tuple[Ledger, Ledger]:
         first, second = map(load_ledger, paths)
         merged = _merged(first, second, ancestor, on_conflict, data)
-        if stored is not None and header_of(stored) == header_of(merged):
+        if stored is None:
+            return merged, merged
+        if (found := header_of(stored)) == header_of(merged):
             return stored, stored
-        if stored is not None and header_of(stored) not in (header_of(first), header_of(second)):
+        if found not in map(header_of, (first, second)):
             raise SplitkeepError(
                 f"{brief(str(out))} holds another manifest, which would be lost. Pass a new path."
             )

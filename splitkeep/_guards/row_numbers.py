@@ -8,6 +8,7 @@ from splitkeep._hashing import hash_column
 from splitkeep._identity import row_numbers
 from splitkeep._manifest.ledger import Ledger, Numbering
 from splitkeep._pins import NEW
+from splitkeep._recipe import Recipe
 from splitkeep._resolve import Held
 from splitkeep._rows import Rows
 from splitkeep._sorting import Positions
@@ -18,10 +19,10 @@ _REMEDY = (
 )
 
 
-def checked_numbering(ledger: Ledger, rows: Rows, held: Held) -> Numbering | None:
+def checked_numbering(ledger: Ledger, recipe: Recipe, rows: Rows, held: Held) -> Numbering | None:
     """Refuses rows that no longer line up with the ledger's, and returns what to store now."""
     stored = ledger.numbering
-    if (numbers := row_numbers(rows.ids)) is None:
+    if not recipe.row_numbers or recipe.id is None or (numbers := row_numbers(rows.ids)) is None:
         return stored
     first, pins = int(numbers.min()), ledger.standing("id")
     before = max(len(pins), stored.rows if stored else 0)

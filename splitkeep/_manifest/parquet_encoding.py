@@ -12,7 +12,7 @@ from splitkeep._errors import ManifestError
 from splitkeep._keys import Keys
 from splitkeep._manifest.header import MAX_KEYS, Header, check_format, require
 from splitkeep._manifest.ledger import Tables
-from splitkeep._pins import OUT, Pins
+from splitkeep._pins import NO_PINS, OUT, Pins
 
 MAX_BYTES = 8 << 30
 MAGIC = b"PAR1"
@@ -29,7 +29,7 @@ def encode(header: Header, tables: Tables) -> bytearray:
     index = [[kind, role, len(pins)] for (kind, role), pins in sorted(tables.items())]
     notes = {"splitkeep": json.dumps(header), "splitkeep.tables": json.dumps(index)}
     file = io.BytesIO()
-    pl.concat(parts or [_frame(("", ""), None, pl.Enum([""]), names)]).sink_parquet(
+    pl.concat(parts or [_frame(("", ""), NO_PINS, pl.Enum([""]), names)]).sink_parquet(
         file, compression="lz4", statistics=False, metadata=notes | {"splitkeep.checksum": _MARK + _BLANK}
     )
     raw = bytearray(file.getbuffer())
@@ -68,8 +68,7 @@ def _checksum(raw: bytes | bytearray) -> tuple[int, bytes]:
     return at, digest.hexdigest().encode()
 
 
-def _frame(table: tuple[str, str], pins: Pins | None, labels: pl.Enum, names: pl.Series) -> pl.LazyFrame:
-    pins = pins or Pins.union([])
+def _frame(table: tuple[str, str], pins: Pins, labels: pl.Enum, names: pl.Series) -> pl.LazyFrame:
     keys = pins.keys
     columns = pl.LazyFrame({"key": keys.values, "split": pins.splits, "revision": pins.revisions})
     key, split = pl.col("key"), pl.col("split")

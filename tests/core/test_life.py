@@ -219,6 +219,12 @@ def test_forget_leaves_no_trace_and_moves_nobody(whom, path, branches):
     assert sk.load(path, data.filter(pl.col("person") != "person-17"), revision=1).missing == []
 
 
+def test_a_manifest_that_has_forgotten_everyone_still_opens_and_grows(path, branches):
+    sk.forget(path, visits(range(30)), ids=visits(range(30))["id"])
+    assert (pins(path), sk.read_manifest(path).forgotten) == ({}, 30)
+    assert len(sk.freeze(path, visits(range(50, 60)))["val"]) == 2
+
+
 def test_forgetting_one_row_keeps_its_group_pinned(path, branches):
     data = pl.concat([visits(range(30)), visits(range(30), visit=1)])
     first = sk.freeze(path, data)
