@@ -13,6 +13,7 @@ lint: .venv/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	.ci/check-layers
 
 bench: .venv/.ready
 	$(BIN)/python benchmarks/run.py $(ARGS)

@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from splitkeep._errors import LeakError, SplitkeepError, brief, choice
-from splitkeep._key_rules import TOO_MANY_PARTS
-from splitkeep._keys import MAX_PARTS, Keys
-from splitkeep._manifest import Ledger, Manifest, PathLike, as_manifest
-from splitkeep._pins import NEW
-from splitkeep._recipe import Recipe, group_role
-from splitkeep._rule import Rule
-from splitkeep._sources.headers import listed
+from splitkeep._base.arguments import choice
+from splitkeep._base.errors import LeakError, SplitkeepError
+from splitkeep._base.inputs import PathLike
+from splitkeep._base.wording import brief, listed
+from splitkeep._core.key_rules import TOO_MANY_PARTS
+from splitkeep._core.keys import MAX_PARTS, Keys
+from splitkeep._core.pins import NEW
+from splitkeep._core.recipe import Recipe, group_role
+from splitkeep._core.rule import Rule
+from splitkeep._manifest.ledger import Ledger
+from splitkeep._results.manifest import Manifest, as_manifest
 
 By = Rule | Manifest | PathLike
 Columns = str | Sequence[str]

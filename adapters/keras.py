@@ -4,13 +4,13 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
-from splitkeep._errors import SplitkeepError, needs_extra
-from splitkeep._loading.collating import to_numpy
-from splitkeep._loading.options import ShardOption
-from splitkeep._loading.reader import Collate, Reader, Transform
-from splitkeep._loading.schedule import Plan, Schedule
-from splitkeep._loading.steps import Position
-from splitkeep._split import Split
+from splitkeep._base.errors import SplitkeepError, needs_extra
+from splitkeep._loaders.collating import to_numpy
+from splitkeep._loaders.options import ShardOption
+from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.schedule import Plan, Schedule
+from splitkeep._loaders.steps import Position
+from splitkeep._results.split import Split
 
 from .numpy import Loader as NumpyLoader
 

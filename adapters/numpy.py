@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from splitkeep._loading.base import Epoch, Resumable
-from splitkeep._loading.collating import to_numpy
-from splitkeep._loading.cursor import Cursor
-from splitkeep._loading.options import ShardOption
-from splitkeep._loading.reader import Collate, Reader, Transform
-from splitkeep._loading.schedule import Schedule
-from splitkeep._split import Split
+from splitkeep._loaders.base import Epoch, Resumable
+from splitkeep._loaders.collating import to_numpy
+from splitkeep._loaders.cursor import Cursor
+from splitkeep._loaders.options import ShardOption
+from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.schedule import Schedule
+from splitkeep._results.split import Split
 
 __all__ = ["Loader", "loader"]
 

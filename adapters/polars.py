@@ -7,14 +7,15 @@ from typing import Literal, TypeVar
 
 import polars as pl
 
-from splitkeep._errors import SHOWN, SplitkeepError, few
-from splitkeep._hashing import hash_expression, salt_seed
-from splitkeep._key_rules import BLANK, BOOLEAN, TIMESTAMP, read_keys
-from splitkeep._keys import SEPARATOR, Keys
-from splitkeep._manifest import Ledger
-from splitkeep._pins import NEW
-from splitkeep._ratios import reading_order
-from splitkeep._rule import Rule
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hashing import hash_expression, salt_seed
+from splitkeep._base.wording import SHOWN, few
+from splitkeep._core.key_rules import BLANK, BOOLEAN, TIMESTAMP, read_keys
+from splitkeep._core.keys import SEPARATOR, Keys
+from splitkeep._core.pins import NEW
+from splitkeep._core.ratios import reading_order
+from splitkeep._core.rule import Rule
+from splitkeep._manifest.ledger import Ledger
 
 from ._join import SPLIT, UNUSABLE_TYPE, By, Columns, Groups, Plan, described, make_plan, unusable
 

@@ -41,3 +41,8 @@ def refused():
         assert (path.read_bytes() if path.exists() else None) == before
 
     return expect
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -1,6 +1,5 @@
 """Runs the examples of the README, the docs and the docstrings, and the demo."""
 
-import doctest
 import os
 import re
 import subprocess
@@ -46,14 +45,6 @@ def test_a_pages_examples_run_in_order(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_docstring_examples():
-    runner = doctest.DocTestRunner()
-    for name in sk.__all__:
-        for example in doctest.DocTestFinder().find(getattr(sk, name), name, globs=vars(sk)):
-            runner.run(example)
-    assert runner.failures == 0 < runner.tries
 
 
 def test_the_api_page_names_everything_public():

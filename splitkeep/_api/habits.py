@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from splitkeep._errors import SplitkeepError
+from splitkeep._base.errors import SplitkeepError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -13,10 +13,10 @@ from typing import Annotated, Any, NamedTuple, TextIO
 
 import typer
 
+from splitkeep._base.errors import LeakError, SplitkeepError
+from splitkeep._base.progress import busy
+from splitkeep._base.wording import printable
 from splitkeep._cli.wording import in_flags
-from splitkeep._display.facts import printable
-from splitkeep._errors import LeakError, SplitkeepError
-from splitkeep._progress import busy
 
 FINE, FINDING, BAD_INPUT = 0, 1, 2
 

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
+from splitkeep._base.errors import SplitkeepError
 from splitkeep._cli.parsing import parse_bins, parse_pairs, parse_ratios, parse_salt
-from splitkeep._errors import SplitkeepError
-from splitkeep._ratios import folds
-from splitkeep._sources.files import SUFFIXES, File, is_parquet_folder
+from splitkeep._core.ratios import folds
+from splitkeep._input.files.file import SUFFIXES, File
+from splitkeep._input.files.parquet import is_parquet_folder
 
 DEFAULT_MANIFEST = Path("splits.json")
 DATA_HELP = "A table (CSV, TSV, Parquet, JSON Lines, Excel), a text list of ids, or a folder of files."

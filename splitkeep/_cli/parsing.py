@@ -8,9 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from splitkeep._errors import SplitkeepError, brief, few
-from splitkeep._keys import Key
-from splitkeep._sources.files import File
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.wording import brief, few
+from splitkeep._core.keys import Key
+from splitkeep._input.files.file import File
 
 _RATIOS = "train=0.8,val=0.1,test=0.1"
 

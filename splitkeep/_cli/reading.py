@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import splitkeep as sk
+from splitkeep._base.atomic import replacing
+from splitkeep._base.wording import brief
 from splitkeep._cli.command import Report
 from splitkeep._cli.flags import (
     DEFAULT_MANIFEST,
@@ -19,10 +21,9 @@ from splitkeep._cli.flags import (
     argument,
     flag,
 )
-from splitkeep._display import as_page
-from splitkeep._errors import brief
-from splitkeep._export import export_links, export_lists, export_table, members_of, refuse_inside
-from splitkeep._manifest import load_ledger
+from splitkeep._export.exports import export_links, export_lists, export_table, members_of, refuse_inside
+from splitkeep._manifest.store import load_ledger
+from splitkeep._results.display import as_page
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def show(
     summary = subject.read(keys, file).summary()
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(as_page(summary), encoding="utf-8")
+        with replacing(html) as page:
+            page.write(as_page(summary).encode())
     return Report(f"{summary}\n\nWrote {html}." if html else summary, summary.to_dict())
 
 

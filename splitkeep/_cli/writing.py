@@ -21,7 +21,7 @@ from splitkeep._cli.flags import (
     flag,
 )
 from splitkeep._cli.parsing import prefix_rename, renames_in
-from splitkeep._guards.renaming import Rename
+from splitkeep._manifest.guards.renaming import Rename
 
 _CHANGES = "When the data has changed"
 

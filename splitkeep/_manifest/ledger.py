@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitkeep._errors import SplitkeepError, brief
-from splitkeep._pins import NO_PINS, Pins
-from splitkeep._recipe import Recipe
-from splitkeep._resolve import Held
-from splitkeep._rows import Rows
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.wording import brief
+from splitkeep._core.pins import NO_PINS, Pins
+from splitkeep._core.recipe import Recipe
+from splitkeep._core.resolve import Held
+from splitkeep._core.rows import Rows
 
 PIN, EXCLUSION, FILE = KINDS = ("pin", "exclusion", "file")
 

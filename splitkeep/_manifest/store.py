@@ -1,21 +1,20 @@
 """Reads manifest files, and replaces them so that a crash or a second writer loses nothing."""
 
 import os
-import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
 import polars as pl
 
-from splitkeep._errors import ManifestError, SplitkeepError, brief
-from splitkeep._manifest import json_encoding, parquet_encoding
-from splitkeep._manifest.header import MAX_KEYS, Damage, header_of, ledger_of
+from splitkeep._base.atomic import replacing
+from splitkeep._base.errors import ManifestError, SplitkeepError
+from splitkeep._base.wording import brief
+from splitkeep._manifest.format import json_encoding, parquet_encoding
+from splitkeep._manifest.format.header import MAX_KEYS, Damage, header_of, ledger_of
 from splitkeep._manifest.ledger import Ledger
 
-PathLike = str | os.PathLike[str]
 Result = TypeVar("Result")
 
 _ENCODINGS = {".json": json_encoding, ".parquet": parquet_encoding}
@@ -62,7 +61,9 @@ def update(path: Path, plan: Callable[[Ledger | None], tuple[Ledger, Result]]) -
                 stored = None if latest is None else _decode(path, latest)
                 ledger, result = plan(stored)
             if ledger is not stored:
-                _replace(target, _encode(ledger, encoding))
+                raw = _encode(ledger, encoding)
+                with replacing(target, durable=True, draft=target.with_name(f".{target.name}.tmp")) as file:
+                    file.write(raw)
     except OSError as error:
         raise ManifestError(
             f"Cannot write {brief(str(path))}: {error.strerror or error}. The file is as it was. Mend that "
@@ -122,25 +123,3 @@ def _encode(ledger: Ledger, encoding: ModuleType) -> bytes:
         f"A manifest of these {keys:,} keys would be past the limit of {MAX_KEYS:,} keys or "
         f"{encoding.MAX_BYTES >> 30} GiB. {_TOO_LARGE}"
     )
-
-
-def _replace(target: Path, raw: bytes) -> None:
-    # One fixed name is safe under the lock, and what a killed writer left is cleared by the next.
-    draft = target.with_name(f".{target.name}.tmp")
-    try:
-        draft.unlink(missing_ok=True)
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            file.write(raw)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-    with suppress(OSError):  # Windows and some network file systems cannot sync a folder
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)

@@ -8,11 +8,6 @@ from typer.testing import CliRunner
 from splitkeep._cli import build_app
 
 
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture(scope="session")
 def run():
     """Runs a command line in this process, and checks its exit status."""

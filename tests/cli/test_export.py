@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import splitkeep as sk
-from splitkeep._export_files import Link, write_files
+from splitkeep._export.files import Link, write_files
 
 PLAIN = [f"x{n}" for n in range(9)]
 

@@ -133,7 +133,7 @@ def test_an_ascii_locale_still_finds_a_column(run):
 
 def test_progress_shows_on_a_terminal_and_not_in_a_pipe(photos):
     pty = pytest.importorskip("pty")
-    program = "import splitkeep._cli as cli, splitkeep._progress as p; p.QUIET_SECONDS = -1; cli.main()"
+    program = "import splitkeep._cli as cli, splitkeep._base.progress as p; p.QUIET_SECONDS = -1; cli.main()"
     command = [sys.executable, "-c", program, "check", "photos"]
     piped = subprocess.run(command, capture_output=True, check=True)
     assert not piped.stderr

@@ -1,0 +1,133 @@
+"""A torch `DataLoader` over one split."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from splitkeep._base.errors import SplitkeepError, needs_extra
+from splitkeep._core.order import valid_epoch
+from splitkeep._loaders.base import Resumable
+from splitkeep._loaders.cursor import Cursor, FixedCursor
+from splitkeep._loaders.options import ShardOption
+from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.schedule import Plan, Schedule
+from splitkeep._results.split import Split
+
+with needs_extra("torch"):
+    from torch.utils.data import DataLoader
+
+from ._data import Collator, Members, to_torch
+from ._sampling import Batches, Epochs
+from ._seeded import seeded
+from ._select import select
+from ._workers import Workers, refuse_polars_after_fork, worker_options
+
+__all__ = ["Loader", "loader", "seeded", "select"]
+
+
+class Loader(Resumable, DataLoader[Any]):
+    """A `DataLoader` whose every pass is the next epoch, and which can stop and resume at any batch."""
+
+    dataset: Members
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """Takes `DataLoader`'s arguments, because Lightning rebuilds a loader from them. Use `loader()`."""
+        super().__init__(*args, **kwargs)
+        epochs = getattr(self.batch_sampler, "sampler", None)
+        if not isinstance(epochs, Epochs) or not isinstance(self.dataset, Members):
+            raise SplitkeepError(
+                "This loader needs its own dataset and batch sampler. Make it with loader()."
+            )
+        epochs.bind(self.dataset)
+        self._epochs, self._schedule, self._cursor = epochs, epochs.schedule, epochs.cursor
+        self._idle_workers: list[Workers] = []
+        refuse_polars_after_fork(self._reader, self)
+
+    @property
+    def _reader(self) -> Reader:
+        if isinstance(self.collate_fn, Collator):
+            return self.dataset.reader
+        return replace(self.dataset.reader, collate_fn=self.collate_fn)
+
+    def epoch(self, epoch: int) -> "Loader":
+        """A `DataLoader` of that epoch's batches, the same each time. It does not move this loader."""
+        options = worker_options(self) | {"persistent_workers": False}
+        return _assemble(self._schedule, self._reader, FixedCursor(valid_epoch(epoch)), options)
+
+    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
+        self._epochs.refuse_replay()
+        return self._pass()
+
+    def _pass(self) -> Iterator[Any]:
+        # A generator, because Lightning calls `iter()` first and `set_epoch` afterwards.
+        epochs = self._epochs
+        if epochs.is_behind():
+            # Lightning re-enters an epoch whose last batch came before the checkpoint, to finish its hooks.
+            if not epochs.has_just_finished():
+                epochs.refuse_replay()
+            return
+        epochs.refuse_miscount()
+        if isinstance(self.batch_sampler, Batches):
+            yield from self._cursor.walk(self._schedule, self._read)
+        else:
+            epochs.is_lent = True
+            yield from DataLoader.__iter__(self)
+
+    def _read(self, plan: Plan) -> Iterator[Any]:
+        if self.num_workers or self.pin_memory:
+            return self._read_with_workers(plan)
+        return self._reader.read(plan)
+
+    def _read_with_workers(self, plan: Plan) -> Iterator[Any]:
+        # Persistent workers serve one pass at a time, so a pass begun inside another gets its own.
+        workers = self._idle_workers.pop() if self._idle_workers else self._new_workers()
+        try:
+            yield from workers.read(plan)
+        finally:
+            if self.persistent_workers:
+                self._idle_workers[:] = [workers]
+
+    def _new_workers(self) -> Workers:
+        refuse_polars_after_fork(self._reader, self)
+        return Workers(self._reader, worker_options(self))
+
+
+def loader(
+    split: Split,
+    data: Any,
+    *,
+    batch_size: int,
+    shuffle: bool = False,
+    seed: int = 0,
+    drop_last: bool = False,
+    transform: Transform | None = None,
+    collate_fn: Collate | None = None,
+    batch_transform: Transform | None = None,
+    weights: Any = None,
+    shard: ShardOption = None,
+    **options: Any,
+) -> Loader:
+    """A `DataLoader` over the split's rows of `data`, which is the whole data.
+
+    The options are those of `splitkeep.adapters.numpy.loader`. Others, such as `num_workers` and
+    `pin_memory`, go to `DataLoader`.
+    """
+    for name in ("sampler", "batch_sampler"):
+        if options.pop(name, None) is not None:
+            raise SplitkeepError(
+                f"{name}= is not taken: the loader decides the order. Use shuffle=, weights= or shard=."
+            )
+    if not options.get("in_order", True):
+        raise SplitkeepError("in_order=False is not taken, because a resume needs the batches in order.")
+    reader = Reader.of(split, data, to_torch, transform, collate_fn, batch_transform)
+    schedule = Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, shard)
+    return _assemble(schedule, reader, Cursor(), options)
+
+
+def _assemble(schedule: Schedule, reader: Reader, cursor: Cursor, options: dict[str, Any]) -> Loader:
+    return Loader(
+        dataset=Members(schedule, reader, cursor),
+        batch_sampler=Batches(None, schedule.batch_size, schedule.drop_last),
+        collate_fn=Collator(reader),
+        **options,
+    )

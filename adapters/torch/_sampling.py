@@ -1,0 +1,160 @@
+"""Where Lightning and accelerate meet a torch loader, and the refusals that keep them exact.
+
+Both swap or wrap `batch_sampler`, and name each epoch through `batch_sampler.sampler.set_epoch`.
+"""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from torch.utils.data import BatchSampler, DistributedSampler, Sampler
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._core.order import valid_epoch
+from splitkeep._loaders.options import Shard, process_group
+from splitkeep._loaders.schedule import Plan
+from splitkeep._loaders.state import Saved
+from splitkeep._loaders.steps import Position
+
+from ._data import Members, Ticket
+
+_UNPREPARED = (
+    "Leave the loader out of accelerator.prepare(), pass shard=(accelerator.process_index, "
+    "accelerator.num_processes), and use accelerator.register_for_checkpointing(loader)."
+)
+
+
+class Epochs(Sampler[int]):
+    """Stands at `batch_sampler.sampler`. Of a sampler that a trainer injects, it keeps the rank alone."""
+
+    def __init__(self, injected: object, batch_size: int, drop_last: bool) -> None:
+        self._options: dict[str, Any] = {"batch_size": batch_size, "drop_last": drop_last}
+        if isinstance(injected, DistributedSampler):
+            self._options["shard"] = Shard(injected.rank, injected.num_replicas)
+        self.has_trainer = False
+        self.is_lent = False
+        """Whether our own loader reads through a trainer's wrapper, as under Lightning's `predict`."""
+        self._resumed: Saved | None = None
+
+    def bind(self, dataset: Members) -> None:
+        given, injected = dataset.schedule.shard, self._options.get("shard")
+        if given and injected and given != injected:
+            raise SplitkeepError(
+                f"The loader has shard={tuple(given)}, but the trainer shards it as {tuple(injected)}. "
+                "Leave shard= out, or set use_distributed_sampler=False."
+            )
+        self.schedule, self.cursor = replace(dataset.schedule, **self._options), dataset.cursor
+
+    def __len__(self) -> int:
+        return sum(run.stop - run.start for run in self.schedule.steps(Position()).runs())
+
+    def __iter__(self) -> Iterator[int]:
+        yield from self.schedule.plan(self.cursor.start).members.tolist()
+
+    def set_epoch(self, epoch: int) -> None:
+        self.has_trainer = True
+        self._refuse_cut_epoch()
+        self.cursor.move(self.cursor.start_of(valid_epoch(epoch)))
+
+    def is_behind(self) -> bool:
+        """Whether the trainer has named an epoch that a loaded state has finished."""
+        loaded = self.cursor.loaded
+        return self.has_trainer and loaded is not None and self.cursor.start.epoch < loaded.position.epoch
+
+    def has_just_finished(self) -> bool:
+        loaded = self.cursor.loaded
+        return loaded is not None and loaded.position == Position(self.cursor.start.epoch + 1)
+
+    def refuse_replay(self) -> None:
+        if self.cursor.loaded and self.is_behind():
+            raise SplitkeepError(
+                f"The loaded state is in epoch {self.cursor.loaded.position.epoch}, but the trainer has gone "
+                f"back to epoch {self.cursor.start.epoch}. Resume Lightning with ckpt_path=. Under Fabric, "
+                "leave the loader out of setup_dataloaders() and pass shard=."
+            )
+
+    def refuse_miscount(self) -> None:
+        """Lightning ends an epoch by its own count of steps, which it restores from the checkpoint."""
+        loaded, group = self.cursor.loaded, process_group()
+        if not self.has_trainer:
+            return
+        self._resumed = loaded
+        if loaded and self.cursor.start.rows and loaded.global_batch != self.schedule.global_batch:
+            raise SplitkeepError(
+                f"This checkpoint stops in mid-epoch at {loaded.global_batch} rows a step, and the loader "
+                f"now takes {self.schedule.global_batch}. Lightning counts steps, so it would end the epoch "
+                "at the wrong row. Keep batch_size times the number of devices the same, or resume from a "
+                "checkpoint saved at an epoch's end."
+            )
+        if group and group.world_size > 1 and self.schedule.shard is None:
+            raise SplitkeepError(
+                f"Each of {group.world_size} processes would read every row. With use_distributed_sampler="
+                "False, pass shard=True to the loader, or shard=(0, 1) if that is what you want."
+            )
+
+    def _refuse_cut_epoch(self) -> None:
+        """Lightning may carry a finished epoch's step count into the next. That shows only afterwards."""
+        saved, self._resumed = self._resumed, None
+        if saved is None or saved.position.rows or not saved.position.epoch:
+            return
+        whole = len(self.schedule)
+        counted = len(replace(self.schedule, batch_size=saved.global_batch, shard=None))
+        taken = max(whole - counted, 1)
+        if taken < whole and self.cursor.position() == self.schedule.advance(saved.position, taken):
+            raise SplitkeepError(
+                f"Lightning ended the resumed epoch after {taken} of its {whole} steps, because it still "
+                "counted those of the epoch before. From a checkpoint saved at an epoch's end, resume with "
+                "max_epochs and no max_steps. From one saved at a step, keep the rows a step the same."
+            )
+
+    def refuse_foreign_use(self) -> None:
+        """Another loader, such as the one that accelerate prepares, shards for itself and reads ahead."""
+        if self.schedule.shard and self.schedule.shard.world_size > 1:
+            raise SplitkeepError(
+                f"The loader has shard=, and another loader is reading its batch sampler, which would shard "
+                f"it twice and lose rows. {_UNPREPARED}"
+            )
+        if self.cursor.loaded and self.cursor.loaded.position != Position():
+            raise SplitkeepError(f"A prepared loader cannot go on from a loaded state. {_UNPREPARED}")
+
+    def warn_of_padding(self) -> None:
+        ranks, schedule = (process_group() or Shard()).world_size, self.schedule
+        extra = -len(schedule.rows) % (schedule.batch_size * ranks)
+        if ranks > 1 and extra and not schedule.drop_last:
+            warnings.warn(
+                f"accelerate fills the last step of {schedule.name!r} with up to {extra} repeated rows, "
+                f"which only gather_for_metrics() removes. For every row exactly once: {_UNPREPARED}",
+                stacklevel=2,
+            )
+
+
+class Batches(BatchSampler):
+    """Lightning rebuilds a batch sampler with this signature, and the new loader then binds it."""
+
+    sampler: Epochs
+
+    def __init__(self, sampler: object, batch_size: int, drop_last: bool) -> None:
+        super().__init__(Epochs(sampler, batch_size, drop_last), batch_size, drop_last)
+
+    def __len__(self) -> int:
+        return len(self.sampler.schedule)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        # A generator, because with workers torch calls `iter()` twice and drops the first result.
+        epochs = self.sampler
+        if epochs.is_lent:
+            yield from _tickets(epochs.schedule.plan(Position(epochs.cursor.start.epoch)))
+            return
+        epochs.refuse_foreign_use()
+        epochs.warn_of_padding()
+        for batch in epochs.cursor.walk(epochs.schedule, _tickets):
+            epochs.cursor.uncounted = (
+                f"A prepared loader reads ahead, so it has no exact state. {_UNPREPARED}"
+            )
+            yield batch
+
+
+def _tickets(plan: Plan) -> Iterator[list[int]]:
+    for span in plan.spans():
+        yield list(map(Ticket.issue, plan.members[span].tolist(), plan.seeds[span].tolist()))

@@ -1,0 +1,1 @@
+"""What every layer needs, and nothing that is particular to splitting."""

@@ -1,0 +1,1 @@
+"""The one place that knows pandas, Polars, Arrow and Hugging Face. It imports none that the user has not."""

@@ -1,0 +1,67 @@
+"""Takes rows from one column, table or dataset of any library, and keeps its kind."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, overload
+
+import numpy as np
+import polars as pl
+
+from splitkeep._base.arrays import Positions
+from splitkeep._base.foreign.columns import ContentIds
+from splitkeep._base.foreign.kinds import is_a
+
+
+def length(column: Any) -> int | None:
+    if isinstance(column, str | bytes | PurePath):
+        return None
+    if is_a(column, "scipy.sparse", "spmatrix", "sparray"):
+        return int(column.shape[0])
+    try:
+        return len(column) if hasattr(column, "__getitem__") else None
+    except TypeError:
+        return None
+
+
+def take_from(column: Any, rows: Positions) -> Any:
+    if isinstance(column, list | tuple | range):
+        return (tuple if isinstance(column, tuple) else list)(map(column.__getitem__, rows.tolist()))
+    if isinstance(column, np.ndarray | pl.DataFrame | pl.Series | ContentIds):
+        return column[rows]
+    if is_a(column, "pandas", "DataFrame", "Series", "Index", "Categorical") or is_a(
+        column, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"
+    ):
+        return column.take(rows)
+    if is_a(column, "datasets", "Dataset"):
+        return column.select(rows)
+    if is_a(column, "tensorflow", "Tensor", "RaggedTensor", "Variable"):
+        return sys.modules["tensorflow"].gather(column, rows)
+    if is_a(column, "scipy.sparse", "spmatrix", "sparray"):
+        return column.tocsr()[rows].asformat(column.format)
+    if is_a(column, "torch.utils.data", "Dataset"):
+        return sys.modules["torch.utils.data"].Subset(column, rows.tolist())
+    if hasattr(column, "shape") and hasattr(column, "dtype"):
+        return column[rows.copy()]  # torch warns about a read-only index
+    return Subset(column, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Subset(Sequence[Any]):
+    """Some rows of anything that has `len` and `[i]`, read on demand."""
+
+    dataset: Any
+    indices: Positions
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @overload
+    def __getitem__(self, row: int) -> Any: ...
+    @overload
+    def __getitem__(self, row: slice) -> "Subset": ...
+    def __getitem__(self, row: int | slice) -> Any:
+        if isinstance(row, slice):
+            return Subset(self.dataset, self.indices[row])
+        return self.dataset[int(self.indices[row])]

@@ -1,0 +1,39 @@
+"""Other libraries' tables and columns as dicts and NumPy arrays, which are safe in a forked worker."""
+
+from typing import Any
+
+import numpy as np
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.wording import few
+
+
+def spread_table(leaf: Any) -> Any:
+    """A table as a dict of its columns."""
+    if is_a(leaf, "pandas", "DataFrame") or is_a(leaf, "polars", "DataFrame"):
+        names = list(leaf.columns)
+    elif is_a(leaf, "pyarrow", "Table", "RecordBatch"):
+        names = leaf.column_names
+    else:
+        return leaf
+    if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        raise SplitkeepError(f"The table has several columns named {few(repeated)}. Rename or drop them.")
+    return {name: leaf[name] for name in names}
+
+
+def unwrap(leaf: Any) -> Any:
+    """Another library's column as NumPy. That also makes `[i]` a position, where pandas reads a label."""
+    if is_a(leaf, "polars", "Series"):
+        return leaf.to_list() if leaf.dtype.base_type().__name__ == "Struct" else leaf.to_numpy()
+    if is_a(leaf, "pyarrow", "ChunkedArray", "Array"):
+        return leaf.to_numpy(zero_copy_only=False)
+    if is_a(leaf, "pandas", "Series", "Index", "Categorical"):
+        return leaf.to_numpy()
+    if isinstance(leaf, range):
+        return np.arange(leaf.start, leaf.stop, leaf.step)
+    if is_a(leaf, "tensorflow", "RaggedTensor"):
+        return leaf.numpy()
+    if is_a(leaf, "tensorflow", "Tensor", "Variable") or is_a(leaf, "jax", "Array"):
+        return np.asarray(leaf)
+    return leaf

@@ -1,0 +1,63 @@
+"""XXH64 of keys, one at a time or a column at once, and a mixer for hashes."""
+
+import functools
+
+import numpy as np
+import polars as pl
+import polars_hash
+import xxhash
+
+from splitkeep._base.arrays import Hashes
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.wording import brief
+
+Salt = int | str
+
+_SPARK_SEED = 42
+_WORTH_THREADS = 100_000
+
+
+def salt_seed(salt: Salt) -> int:
+    """The XXH64 seed that draws under `salt` use. Spark's `xxhash64(salt, key)` chains the same way."""
+    return xxhash.xxh64_intdigest(str(salt).encode(), _SPARK_SEED)
+
+
+def checked_salt(salt: object) -> Salt:
+    if isinstance(salt, str) and salt.isprintable():
+        return str(salt)
+    if isinstance(salt, int | np.integer) and not isinstance(salt, bool):
+        return int(salt)
+    raise SplitkeepError(f"salt={brief(salt)} is not allowed. Pass an integer or printable text.")
+
+
+def hash_expression(keys: pl.Expr, seed: int) -> pl.Expr:
+    hashed: pl.Expr = polars_hash.NonCryptographicHashingNameSpace(keys.cast(pl.String)).xxhash64(seed=seed)
+    return hashed
+
+
+def hash_column(keys: pl.Series, seed: int) -> Hashes:
+    # NumPy joins the chunks into huge pages, in a third of the time that Polars takes.
+    return np.concatenate([chunk.to_numpy() for chunk in evaluate(keys, _hash_of_first(seed)).get_chunks()])
+
+
+@functools.lru_cache(maxsize=64)
+def _hash_of_first(seed: int) -> pl.Expr:
+    return hash_expression(pl.first(), seed)
+
+
+def evaluate(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression over `pl.first()`. Only the streaming engine spreads one column over all cores."""
+    if len(column) < _WORTH_THREADS:
+        return column.to_frame().select(expression).to_series()
+    return column.to_frame().lazy().select(expression).collect(engine="streaming").to_series()
+
+
+def mix(values: Hashes) -> Hashes:
+    """The splitmix64 finaliser: a bijection whose output looks unrelated to its input."""
+    mixed = values >> np.uint64(30)
+    mixed ^= values
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(27)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed

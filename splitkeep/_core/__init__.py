@@ -1,0 +1,1 @@
+"""Keys, units and placing. Pure: nothing here reads or writes a file."""

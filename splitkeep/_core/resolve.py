@@ -1,0 +1,138 @@
+"""The one idea: rows that share a key form a unit, and a unit with a pinned key inherits its split."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from splitkeep._base.arrays import Codes, Mask, Positions
+from splitkeep._base.errors import LeakError
+from splitkeep._base.wording import SHOWN
+from splitkeep._core.keys import ABSENT, Index
+from splitkeep._core.pins import NEW, OUT
+from splitkeep._core.rows import Rows
+
+Held = dict[str, Codes]
+"""For each role, what is known about each distinct key of the rows: a split, NEW or OUT."""
+
+_NONE = np.iinfo(np.int8).max
+
+
+@dataclass(frozen=True, eq=False)
+class Resolution:
+    rows: Rows
+    held: Held
+    splits: Codes
+    """Each row's inherited split, NEW if it is still to be placed, or OUT."""
+    units: Positions
+    conflicts: Mask
+    """The rows whose unit is pinned to two splits."""
+
+    def leaks(self, names: Sequence[str]) -> Iterator[str]:
+        """A line for each of the first few conflicts."""
+        for unit in np.unique(self.units[self.conflicts])[:SHOWN]:
+            members = self.conflicts & (self.units == unit)
+            pinned: dict[int, str] = {}
+            for role, index in reversed(self.rows.roles.items()):
+                keys = np.setdiff1d(index.codes[members], ABSENT)
+                for split in set(self.held[role][keys].tolist()) - {NEW, OUT, *pinned}:
+                    found = index.keys.take(keys[self.held[role][keys] == split])
+                    pinned[split] = f"{self.rows.role_name(role)} {found.few()} in {names[split]!r}"
+            sides = " with ".join(pinned[split] for split in sorted(pinned))
+            yield f"{self._links(members)} links {sides}"
+
+    def raise_leaks(self, names: Sequence[str], remedy: str) -> None:
+        if self.conflicts.any():
+            count = len(np.unique(self.units[self.conflicts]))
+            lines = "".join(f"\n  {line}" for line in self.leaks(names))
+            raise LeakError(
+                f"Rows that belong together are in different splits ({count:,} found):{lines}\n{remedy}"
+            )
+
+    def _links(self, members: Mask) -> str:
+        for role, index in self.rows.links.items():
+            keys, counts = np.unique(index.codes[members & (index.codes != ABSENT)], return_counts=True)
+            if len(shared := keys[(counts > 1) & (self.held[role][keys] == NEW)]):
+                return f"{self.rows.role_name(role)} {index.keys.take(shared).few()}"
+        return f"id {self.rows.ids.take(members).index.keys.few()}"
+
+
+def resolve(rows: Rows, held: Held) -> Resolution:
+    """Pure. Only keys with no pin link rows: a pinned key gives each of its rows the same split anyway."""
+    ids = rows.ids.index
+    if all((codes == NEW).all() for codes in held.values()):
+        return Resolution(
+            rows, held, np.full(len(rows), NEW, np.int8), rows.units(), np.zeros(len(rows), bool)
+        )
+    known = {role: index.per_row(held[role], NEW) for role, index in rows.roles.items()}
+    if not rows.links:
+        return Resolution(rows, held, known["id"], ids.codes, np.zeros(len(rows), bool))
+    out = np.logical_or.reduce([codes == OUT for codes in known.values()]) & (known["id"] < 0)
+    if len(ids.keys) < len(rows):
+        out = ids.per_row(ids.per_key(np.logical_or, out, False), False)
+    units = rows.units({role: (known[role] == NEW) & ~out for role in rows.links})
+    low, high = _bounds(list(known.values()))
+    if units is not ids.codes or len(ids.keys) < len(rows):
+        low, high = _spread(np.minimum, low, units), _spread(np.maximum, high, units)
+    return Resolution(rows, held, np.where(out, np.int8(OUT), high), units, (low < high) & ~out)
+
+
+def resolve_by_excluding(rows: Rows, held: Held, preference: Sequence[int]) -> Resolution:
+    """Leaves rows out until nothing conflicts. No row changes its split."""
+    if not (resolution := resolve(rows, held)).conflicts.any():
+        return resolution
+    held, ids = _settle_pinned(rows, held, preference), rows.ids.index
+    is_new = ids.per_row(held["id"], NEW) == NEW
+    low, high = _bounds([index.per_row(held[role], NEW) for role, index in rows.roles.items()])
+    held = _without(held, ids, is_new & (low < high))
+    # What is left conflicts through a chain of new rows.
+    return resolve(rows, _without(held, ids, is_new & resolve(rows, held).conflicts))
+
+
+def splits_by_key(index: Index, splits: Codes) -> Codes:
+    """The split of each key's rows, which must agree, or a negative code if none of them has one."""
+    by_key = np.full(len(index.keys) + 1, NEW, np.int8)
+    placed = slice(None) if splits.min() >= 0 else splits >= 0
+    by_key[index.codes[placed]] = splits[placed]
+    return by_key[:-1]
+
+
+def crossing(index: Index, splits: Codes) -> Mask:
+    """The keys whose rows are in more than one split."""
+    low, high = _bounds([splits])
+    return index.per_key(np.minimum, low, _NONE) < index.per_key(np.maximum, high, NEW)
+
+
+def _settle_pinned(rows: Rows, held: Held, preference: Sequence[int]) -> Held:
+    """Gives each key to the most preferred split that claims it, and excludes its rows in the others."""
+    rank = np.full(len(preference) + 2, _NONE, np.int8)
+    rank[list(preference)] = np.arange(len(preference))
+    ranks = rank[rows.ids.index.per_row(held["id"], NEW)]
+    settled, losers = dict(held), np.zeros(len(rows), bool)
+    for role, index in rows.links.items():
+        best = np.minimum(index.per_key(np.minimum, ranks, _NONE), rank[held[role]])
+        best[held[role] == OUT] = _NONE
+        losers |= (index.per_row(best, _NONE) < ranks) & (ranks != _NONE)
+        settled[role] = np.where(
+            best == _NONE, held[role], np.array(preference, np.int8).take(best, mode="clip")
+        )
+    return _without(settled, rows.ids.index, losers)
+
+
+def _without(held: Held, ids: Index, excluded: Mask) -> Held:
+    codes = held["id"].copy()
+    codes[ids.codes[excluded]] = OUT
+    return held | {"id": codes}
+
+
+def _bounds(columns: list[Codes]) -> tuple[Codes, Codes]:
+    """The lowest and highest split of each row. The lowest is above the highest where it has none."""
+    low = np.minimum.reduce([np.where(codes < 0, np.int8(_NONE), codes) for codes in columns])
+    return low, np.maximum(np.maximum.reduce(columns), np.int8(NEW))
+
+
+def _spread(reduce: np.ufunc, values: Codes, units: Positions) -> Codes:
+    by_unit = np.empty(units.max() + 1, np.int8)
+    by_unit[units] = values
+    reduce.at(by_unit, units, values)
+    return by_unit[units]

@@ -1,0 +1,1 @@
+"""The splits as files for other tools."""

@@ -1,0 +1,1 @@
+"""A file as a table, with one reader for each format."""

@@ -1,0 +1,1 @@
+"""Order, batches, ranks and state for every loader, in NumPy alone: Polars hangs in a forked worker."""

@@ -1,0 +1,53 @@
+"""What every adapter's loader has in common."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from splitkeep._base.arguments import whole
+from splitkeep._core.order import valid_epoch
+from splitkeep._loaders.cursor import Cursor, Read
+from splitkeep._loaders.schedule import Schedule
+from splitkeep._loaders.state import read_state, write_state
+from splitkeep._loaders.steps import Position
+
+
+class Resumable:
+    """Epochs and state, for a loader that has a schedule and a cursor."""
+
+    _schedule: Schedule
+    _cursor: Cursor
+
+    def __len__(self) -> int:
+        """This rank's batches in a whole epoch, even after a resume."""
+        return len(self._schedule)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Chooses the next pass's epoch. Without it, each pass is the epoch after the last."""
+        self._cursor.move(self._cursor.start_of(valid_epoch(epoch)))
+
+    def state_dict(self, *, steps: int | None = None) -> dict[str, Any]:
+        """The position after the latest batch handed out, as plain JSON.
+
+        Pure datasets cannot count their batches. For those, `steps` is the number taken since training
+        started or resumed.
+        """
+        if steps is None:
+            return write_state(self._schedule, self._cursor.position())
+        return write_state(self._schedule, self._schedule.advance(self._cursor.origin, whole("steps", steps)))
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Goes on from `state`, which may come from another batch size, world size or framework."""
+        self._cursor.load(read_state(self._schedule, state))
+
+
+class Epoch:
+    """One whole epoch: the same batches every time it is iterated."""
+
+    def __init__(self, schedule: Schedule, read: Read, epoch: int) -> None:
+        self._schedule, self._read, self._start = schedule, read, Position(valid_epoch(epoch))
+
+    def __len__(self) -> int:
+        return len(self._schedule)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._read(self._schedule.plan(self._start)))

@@ -1,0 +1,127 @@
+"""Turns examples into a batch with the same nesting."""
+
+import sys
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.wording import brief, few
+
+_PLAIN = (Number, str, bytes, list, np.generic)
+
+
+def is_tensor(value: object) -> bool:
+    return is_a(value, "torch", "Tensor")
+
+
+def objects(items: Sequence[Any]) -> NDArray[np.object_]:
+    """One item an element. `np.array` would look inside them."""
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def rebuild(like: Any, parts: Iterable[Any]) -> Any:
+    """A container of the same kind as `like` that holds `parts`."""
+    if isinstance(like, Mapping):
+        return dict(zip(like, parts, strict=True))
+    if isinstance(like, list):
+        return list(parts)
+    return like._make(parts) if hasattr(like, "_make") else tuple(parts)
+
+
+def parts_of(example: Any) -> dict[Any, Any]:
+    """An example's parts by key or position. A plain value has none."""
+    if isinstance(example, Mapping):
+        return dict(example)
+    return dict(enumerate(example)) if isinstance(example, tuple | list) else {}
+
+
+def place_of(example: Any, name: Hashable, option: str, otherwise: str) -> Hashable:
+    """The key in `parts_of(example)` that the value `name` of `option` means."""
+    if name in (fields := getattr(example, "_fields", ())):
+        return int(fields.index(name))
+    if name not in (parts := parts_of(example)):
+        raise SplitkeepError(
+            f"{option}={brief(name)} is not one of the example's parts, which are: "
+            f"{few(fields or parts) or 'none'}. Name one of them, or pass {otherwise}."
+        )
+    return name
+
+
+def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+    if isinstance(tree, tuple | dict):
+        parts = tree.values() if isinstance(tree, dict) else tree
+        return rebuild(tree, [map_leaves(function, part) for part in parts])
+    return function(tree)
+
+
+def private_copy(example: Any) -> Any:
+    """An example that a transform may edit in place without touching the data."""
+    return map_leaves(_copy_leaf, example)
+
+
+def _copy_leaf(leaf: Any) -> Any:
+    if isinstance(leaf, np.ndarray):
+        return leaf.copy()
+    if isinstance(leaf, list):
+        return [item if isinstance(item, int | float | str) else private_copy(item) for item in leaf]
+    return leaf.clone() if is_tensor(leaf) else leaf
+
+
+def to_numpy(leaf: Any) -> Any:
+    if isinstance(leaf, np.ndarray) or not is_tensor(leaf):
+        return leaf
+    # NumPy has no bfloat16, and float32 holds every such value.
+    return (leaf.float() if leaf.dtype is sys.modules["torch"].bfloat16 else leaf).numpy(force=True)
+
+
+def stack(examples: Sequence[Any]) -> Any:
+    """Numbers and arrays gain a first axis; text and other objects go into an object array."""
+    first = examples[0]
+    if isinstance(first, Mapping):
+        _require_alike([sorted(map(repr, each)) if isinstance(each, Mapping) else None for each in examples])
+        return {key: stack([example[key] for example in examples]) for key in first}
+    # A list of arrays, such as two views of an image, is nesting. A list of plain values is one array.
+    if isinstance(first, tuple) or (isinstance(first, list) and first and not isinstance(first[0], _PLAIN)):
+        _require_alike([len(each) if isinstance(each, tuple | list) else None for each in examples])
+        parts = [stack(part) for part in zip(*examples, strict=True)]
+        return rebuild(first, parts) if isinstance(first, tuple) else tuple(parts)
+    if is_tensor(first):
+        _require_alike([tuple(getattr(each, "shape", ())) for each in examples])
+        # In a worker, this stacks straight into shared memory.
+        return sys.modules["torch"].utils.data.default_collate(examples)
+    if isinstance(first, str | bytes) or not (isinstance(first, _PLAIN) or _is_array_like(first)):
+        return objects(examples)
+    return _stack_arrays(examples)
+
+
+def _is_array_like(value: object) -> bool:
+    return hasattr(type(value), "__array__") or hasattr(type(value), "__array_interface__")
+
+
+def _stack_arrays(examples: Sequence[Any]) -> NDArray[Any]:
+    try:
+        batch = np.array(examples)
+    except ValueError:
+        raise _unlike(
+            [len(each) if isinstance(each, list) else np.shape(each) for each in examples]
+        ) from None
+    # NumPy would turn numbers beside text into text, and trim trailing zero bytes.
+    return np.array(examples, dtype=object) if batch.dtype.kind in "US" else batch
+
+
+def _require_alike(forms: list[Any]) -> None:
+    if forms.count(forms[0]) != len(forms):
+        raise _unlike(forms)
+
+
+def _unlike(forms: list[Any]) -> SplitkeepError:
+    distinct = {repr(form): form for form in forms}.values()
+    return SplitkeepError(
+        f"The examples of a batch differ in shape, length or keys ({few(distinct)}), so they cannot be "
+        "stacked. Make them alike in transform=, or pad them in collate_fn=."
+    )

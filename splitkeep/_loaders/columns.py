@@ -1,0 +1,153 @@
+"""The kinds of column that a loader reads. None holds a Polars object, which would hang a forked worker."""
+
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from splitkeep._base.arrays import Positions
+from splitkeep._base.foreign.kinds import is_a
+from splitkeep._loaders.collating import is_tensor, objects, private_copy, stack, to_numpy
+from splitkeep._loaders.mapped import Mapped, locate
+
+
+class Column:
+    """Anything with `len` and `[i]`. It is always indexed, since its `[i]` may do real work."""
+
+    row_bytes: int | None = None
+    """Set where many batches can be gathered at once, as one array."""
+    odd_rows: Sequence[int] = ()
+    """Where rows are known to differ in shape: a few that show every way in which they do."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = source
+
+    def examples(self, rows: Positions) -> list[Any]:
+        if is_a(self.source, "datasets", "Dataset"):
+            return list(self.source.__getitems__(rows.tolist()))
+        return [self.source[row] for row in rows.tolist()]
+
+    def take(self, rows: Positions) -> Any:
+        return stack(self.examples(rows))
+
+
+class ArrayColumn(Column):
+    def __init__(self, source: NDArray[Any] | Mapped) -> None:
+        self.source = source.open() if isinstance(source, Mapped) else np.asarray(source)
+        self.row_bytes = self.source.itemsize * math.prod(self.source.shape[1:])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (locate(self.source) or self.source,)
+
+    def examples(self, rows: Positions) -> list[Any]:
+        return list(self.take(rows))
+
+    def take(self, rows: Positions) -> Any:
+        return _gather(self.source, rows)
+
+
+class TensorColumn(Column):
+    """Keeps no NumPy view: that would dangle once torch moved the tensor into shared memory."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = source.detach()
+        self.row_bytes = source.element_size() * math.prod(source.shape[1:])
+
+    def examples(self, rows: Positions) -> list[Any]:
+        return list(sys.modules["torch"].as_tensor(self.take(rows)))
+
+    def take(self, rows: Positions) -> Any:
+        try:
+            array = self.source.numpy()
+        except (TypeError, RuntimeError):  # on a GPU, or of a type that NumPy lacks
+            return self.source[rows]
+        return _gather(array, rows)
+
+
+class SparseColumn(Column):
+    """A SciPy sparse matrix, made dense a batch at a time."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = source.tocsr()
+        self.row_bytes = source.dtype.itemsize * source.shape[1]
+
+    def examples(self, rows: Positions) -> list[Any]:
+        return list(self.take(rows))
+
+    def take(self, rows: Positions) -> Any:
+        return self.source[rows].toarray()
+
+
+class TextColumn(Column):
+    """Strings packed in one buffer. A forked worker would copy every page of objects that it read."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        encoded = [text.encode(errors="surrogatepass") for text in texts]
+        self.source = b"".join(encoded)
+        self._bounds = np.cumsum([0, *map(len, encoded)])
+        self.row_bytes = 64 + len(self.source) // len(texts)
+
+    def examples(self, rows: Positions) -> list[Any]:
+        spans = zip(self._bounds[rows].tolist(), self._bounds[rows + 1].tolist(), strict=True)
+        return [self.source[start:stop].decode(errors="surrogatepass") for start, stop in spans]
+
+    def take(self, rows: Positions) -> Any:
+        return objects(self.examples(rows))
+
+
+class RaggedColumn(Column):
+    """Rows of different shapes. A batch is an object array of them, even if it happens to be regular."""
+
+    def __init__(self, source: Sequence[Any], odd_rows: Sequence[int]) -> None:
+        self.source, self.odd_rows = source, odd_rows
+
+    def take(self, rows: Positions) -> Any:
+        return objects([to_numpy(private_copy(row)) for row in self.examples(rows)])
+
+
+def _gather(array: NDArray[Any], rows: Positions) -> NDArray[Any]:
+    # `take` is the faster, but it first copies the whole of an array that is not contiguous.
+    return array.take(rows, axis=0) if array.flags.c_contiguous and array.flags.aligned else array[rows]
+
+
+def list_column(items: Sequence[Any]) -> Column:
+    kinds = set(map(type, items))
+    if all(issubclass(kind, str) for kind in kinds):
+        return TextColumn(items)
+    if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
+        numbers = np.array(items)
+        # NumPy rounds integers that fit no single integer type.
+        return ArrayColumn(objects(items) if kinds == {int} and numbers.dtype.kind == "f" else numbers)
+    if kinds == {list}:
+        return _arrays_column(_as_arrays(items))
+    if all(issubclass(kind, np.ndarray) for kind in kinds) or all(map(is_tensor, items)):
+        return _arrays_column(items)
+    return Column(items)
+
+
+def _as_arrays(lists: Sequence[list[Any]]) -> list[NDArray[Any]]:
+    """One type for all rows, since NumPy reads an empty list as floats."""
+    arrays = [_as_array(row) for row in lists]
+    dtype = np.result_type(*{array.dtype for array in arrays if array.size} or {np.dtype(float)})
+    return [array.astype(dtype, copy=False) for array in arrays]
+
+
+def _as_array(row: list[Any]) -> NDArray[Any]:
+    try:
+        array = np.array(row)
+    except ValueError:
+        return objects(row)
+    return np.array(row, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _arrays_column(arrays: Sequence[Any]) -> Column:
+    row_of_shape = {tuple(array.shape): row for row, array in enumerate(arrays)}
+    if len(row_of_shape) == 1:
+        return Column(arrays)
+    row_of_size = {size: row for shape, row in row_of_shape.items() for size in enumerate(shape)}
+    axes = {axis for axis, _ in row_of_size}
+    extremes = [pick(size for size in row_of_size if size[0] == axis) for axis in axes for pick in (min, max)]
+    return RaggedColumn(arrays, sorted({row_of_size[size] for size in extremes}))

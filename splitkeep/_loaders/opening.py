@@ -1,0 +1,42 @@
+"""Recognises the data given to a loader, and opens it as columns."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from optree import PyTreeSpec
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.foreign.taking import length
+from splitkeep._base.foreign.unwrapping import spread_table, unwrap
+from splitkeep._base.nesting import flatten
+from splitkeep._loaders.collating import is_tensor
+from splitkeep._loaders.columns import ArrayColumn, Column, SparseColumn, TensorColumn, list_column
+
+
+def open_columns(data: Any) -> tuple[list[Column], PyTreeSpec]:
+    leaves, nesting = flatten(data)
+    leaves, nesting = flatten(nesting.unflatten([spread_table(leaf) for leaf in leaves]))
+    if not leaves:
+        raise SplitkeepError("The data has no columns. Pass arrays, lists, a table or a dataset.")
+    return [_open(unwrap(leaf)) for leaf in leaves], nesting
+
+
+def _open(leaf: Any) -> Column:
+    if is_a(leaf, "numpy.ma", "MaskedArray"):
+        raise SplitkeepError("A batch would lose this array's mask. Pass array.filled(value) and array.mask.")
+    if isinstance(leaf, np.ndarray):
+        return list_column(leaf.tolist()) if leaf.dtype == object and leaf.ndim == 1 else ArrayColumn(leaf)
+    if type(leaf) in (list, tuple):
+        return list_column(leaf)
+    if is_tensor(leaf):
+        return TensorColumn(leaf)
+    if is_a(leaf, "scipy.sparse", "spmatrix", "sparray"):
+        return SparseColumn(leaf)
+    if length(leaf) is None or isinstance(leaf, Mapping) or is_a(leaf, "torch.utils.data", "IterableDataset"):
+        raise SplitkeepError(
+            f"A loader reads rows by position, which a {type(leaf).__name__} does not offer. Pass arrays, "
+            "lists, a table or a dataset with len() and [i]. To filter a stream, use select()."
+        )
+    return Column(leaf)

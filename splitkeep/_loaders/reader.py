@@ -1,0 +1,145 @@
+"""Reads the batches that a plan names: gather, `transform`, collate, `batch_transform`."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from optree import PyTreeSpec
+
+from splitkeep._base.arguments import check_functions
+from splitkeep._base.arrays import Positions
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.wording import brief
+from splitkeep._loaders.collating import map_leaves, private_copy, stack
+from splitkeep._loaders.columns import Column
+from splitkeep._loaders.opening import open_columns
+from splitkeep._loaders.schedule import Plan
+from splitkeep._results.split import Split
+
+Transform = Callable[[Any, Any], Any]
+Collate = Callable[[list[Any]], Any]
+Request = tuple[Positions, Positions | None]
+"""One batch's rows in the data, and their seeds if a transform needs them."""
+
+# Large enough to spread the cost of a call over many batches, small enough to stay in the CPU's cache.
+BLOCK_BYTES = 1 << 19
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """All that a worker needs. It holds nothing that grows with the number of ids but the data itself."""
+
+    columns: list[Column]
+    nesting: PyTreeSpec
+    convert: Callable[[Any], Any]
+    """Turns one leaf of a batch into the framework's type."""
+    transform: Transform | None = None
+    collate_fn: Collate | None = None
+    batch_transform: Transform | None = None
+
+    @classmethod
+    def of(
+        cls,
+        split: Split,
+        data: Any,
+        convert: Callable[[Any], Any],
+        transform: Transform | None = None,
+        collate_fn: Collate | None = None,
+        batch_transform: Transform | None = None,
+    ) -> "Reader":
+        if not isinstance(split, Split):
+            raise SplitkeepError(
+                f"A loader takes one split, such as splits['train'], and then the data, "
+                f"but its first argument is a {type(split).__name__}."
+            )
+        check_functions(collate_fn=collate_fn)
+        check_transforms(transform=transform, batch_transform=batch_transform)
+        split._check(data)
+        return cls(*open_columns(data), convert, transform, collate_fn, batch_transform)
+
+    @property
+    def needs_seeds(self) -> bool:
+        return self.transform is not None or self.batch_transform is not None
+
+    def batches_in_block(self, batch_size: int, block_bytes: int = BLOCK_BYTES) -> int | None:
+        """How many batches to gather at once, or None if the data is read row by row."""
+        sizes = [column.row_bytes for column in self.columns if column.row_bytes is not None]
+        if len(sizes) < len(self.columns):
+            return None
+        return max(1, block_bytes // (batch_size * max(sum(sizes), 8)))
+
+    def requests(self, plan: Plan) -> Iterator[Request]:
+        for span in plan.spans():
+            yield self.request(plan, span)
+
+    def request(self, plan: Plan, span: slice) -> Request:
+        return plan.rows(span), plan.seeds[span].copy() if self.needs_seeds else None
+
+    def read(self, plan: Plan) -> Iterator[Any]:
+        per_block = self.batches_in_block(plan.steps.batch_size)
+        if per_block is None or self.transform is not None or self.collate_fn is not None:
+            return map(self.__getitem__, self.requests(plan))
+        batches = self._read_blocks(plan, per_block)
+        if self.batch_transform is None:
+            return batches
+        return map(self._finish, batches, (plan.seeds[span].copy() for span in plan.spans()))
+
+    def __getitem__(self, request: Request) -> Any:
+        rows, seeds = request
+        if self.transform is not None or self.collate_fn is not None:
+            return self.collate(self.examples(rows, seeds), seeds)
+        parts = [map_leaves(self.convert, column.take(rows)) for column in self.columns]
+        return self._finish(self.nesting.unflatten(parts), seeds)
+
+    def examples(self, rows: Positions, seeds: Positions | None) -> list[Any]:
+        parts = [column.examples(rows) for column in self.columns]
+        if self.transform is None or seeds is None:
+            return list(map(self.nesting.unflatten, zip(*parts, strict=True)))
+        # Gathered rows are copies already.
+        owned = [
+            part if column.row_bytes is not None else map(private_copy, part)
+            for column, part in zip(self.columns, parts, strict=True)
+        ]
+        examples = map(self.nesting.unflatten, zip(*owned, strict=True))
+        return [self.transform(example, seed) for example, seed in zip(examples, seeds.tolist(), strict=True)]
+
+    def collate(self, examples: list[Any], seeds: Positions | None) -> Any:
+        if self.collate_fn is not None:
+            return self._finish(self.collate_fn(examples), seeds)
+        return self._finish(map_leaves(self.convert, stack(examples)), seeds)
+
+    def _finish(self, batch: Any, seeds: Positions | None) -> Any:
+        return batch if self.batch_transform is None else self.batch_transform(batch, self.convert(seeds))
+
+    def _read_blocks(self, plan: Plan, per_block: int) -> Iterator[Any]:
+        for start, stop, size in plan.steps.runs():
+            for first in range(start, stop, size * per_block):
+                rows = plan.rows(slice(first, min(first + size * per_block, stop)))
+                blocks = [column.take(rows) for column in self.columns]
+                cut = [block.reshape(len(rows) // size, size, *block.shape[1:]) for block in blocks]
+                parts = [map(self.convert, block) for block in cut]
+                yield from map(self.nesting.unflatten, zip(*parts, strict=True))
+
+
+def check_transforms(**transforms: Transform | None) -> None:
+    check_functions(**transforms)
+    for name, transform in transforms.items():
+        if transform is not None and not _takes_two(transform):
+            raise SplitkeepError(
+                f"{name} is called with the data and its seed, but {brief(transform)} does not take two "
+                "arguments. Add a seed parameter, or in torch wrap the transform in seeded()."
+            )
+
+
+def _takes_two(function: Transform) -> bool:
+    try:
+        # A torch module's `__call__` takes anything, and hands it to `forward`.
+        signature = inspect.signature(getattr(function, "forward", function))
+    except (TypeError, ValueError):  # a built-in that does not say
+        return True
+    try:
+        signature.bind(None, None)
+    except TypeError:
+        return False
+    return True

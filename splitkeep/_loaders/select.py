@@ -1,0 +1,84 @@
+"""Which keys of a stream belong to a split.
+
+A selector runs in loader workers, where Polars hangs after a fork, so it holds only NumPy arrays.
+"""
+
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from xxhash import xxh64_intdigest
+
+from splitkeep._base.arguments import choice
+from splitkeep._base.arrays import Codes, Hashes, Mask
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hashing import hash_column, salt_seed
+from splitkeep._base.sorting import stable_order
+from splitkeep._base.wording import few
+from splitkeep._core.key_rules import key_bytes
+from splitkeep._core.pins import NEW
+from splitkeep._core.ratios import split_code
+from splitkeep._core.rule import Rule
+from splitkeep._results.manifest import Manifest, as_manifest
+
+
+def selector(by: Any, name: str, *, unknown: str = "error") -> "Selector":
+    """A function from a block of keys to a mask. `by` is a `Rule`, a `Manifest` or a manifest's path."""
+    choice("unknown", unknown, "error", "exclude")
+    if isinstance(by, Rule):
+        return Selector(by, split_code(by.names, name), unknown)
+    manifest = as_manifest(by)
+    return Selector(_HashedPins.of(manifest), split_code(manifest._ledger.names, name), unknown)
+
+
+@dataclass(frozen=True, eq=False)
+class Selector:
+    by: "Rule | _HashedPins"
+    code: int
+    unknown: str
+
+    def __call__(self, keys: Any) -> Mask:
+        exact = isinstance(keys, np.ndarray) and keys.dtype.kind in "iuOSU"
+        keys = keys.tolist() if exact else list(keys)
+        texts = key_bytes(keys, "stream's key")
+        if isinstance(self.by, Rule):
+            codes = self.by._codes(_hashes(texts, salt_seed(self.by.salt)))
+        else:
+            codes = self.by.look_up(texts)
+        if self.unknown == "error" and len(strangers := np.flatnonzero(codes == NEW)):
+            raise SplitkeepError(
+                f"The manifest does not know the ids {few((keys[at] for at in strangers), len(strangers))}. "
+                "Add them with sk.freeze, or pass unknown='exclude' to leave them out."
+            )
+        return np.asarray(codes == self.code)
+
+
+@dataclass(frozen=True, eq=False)
+class _HashedPins:
+    """Each id as two hashes, 128 bits in all, sorted by the first."""
+
+    first: Hashes
+    second: Hashes
+    codes: Codes
+
+    @staticmethod
+    def of(manifest: Manifest) -> "_HashedPins":
+        pins = manifest._ledger.standing("id")
+        first = pins.keys.hashes()
+        order = stable_order(first)
+        return _HashedPins(first[order], hash_column(pins.keys.values, 1)[order], pins.splits[order])
+
+    def look_up(self, texts: list[bytes]) -> Codes:
+        first, second = _hashes(texts, 0), _hashes(texts, 1)
+        at, end = np.searchsorted(self.first, first), np.searchsorted(self.first, first, side="right")
+        codes = np.full(len(texts), NEW, np.int8)
+        while len(open_ := np.flatnonzero(at < end)):
+            found = open_[self.second[at[open_]] == second[open_]]
+            codes[found] = self.codes[at[found]]
+            at += 1
+        return codes
+
+
+def _hashes(texts: list[bytes], seed: int) -> Hashes:
+    return np.fromiter(map(xxh64_intdigest, texts, repeat(seed)), np.uint64, len(texts))

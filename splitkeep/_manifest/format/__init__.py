@@ -1,0 +1,1 @@
+"""A manifest as bytes. docs/format.md is the specification."""

@@ -1,0 +1,17 @@
+"""Data that shares no id with a manifest is most likely the same data under other ids."""
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._core.pins import NEW
+from splitkeep._core.resolve import Held
+from splitkeep._core.rows import Rows
+from splitkeep._manifest.ledger import Ledger
+
+
+def refuse_strangers(ledger: Ledger, rows: Rows, held: Held, remedy: str) -> None:
+    pinned = ledger.standing("id").keys
+    if len(pinned) and all((held[role] == NEW).all() for role in ("id", "content") if role in held):
+        raise SplitkeepError(
+            f"None of the data's ids is in the manifest. The data has {rows.ids.few()}; the manifest has "
+            f"{pinned.few()}. Check that they belong together. If the ids changed form, freeze with rename=. "
+            + remedy
+        )

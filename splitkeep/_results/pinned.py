@@ -1,0 +1,28 @@
+"""A manifest's pins as the splits of today's rows."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from splitkeep._base.arrays import Codes
+from splitkeep._core.keys import NO_KEYS
+from splitkeep._core.resolve import Held
+from splitkeep._core.rows import Rows
+from splitkeep._manifest.ledger import Ledger
+from splitkeep._results.splits import Splits
+
+_log = logging.getLogger("splitkeep")
+
+
+def as_splits(ledger: Ledger, rows: Rows, held: Held, splits: Codes) -> Splits:
+    """`held` is what the ledger knew of the rows before any were added to it."""
+    pins, missing = ledger.standing("id"), NO_KEYS
+    if np.count_nonzero(held["id"] >= 0) < np.count_nonzero(pins.splits >= 0):
+        missing = pins.keys.take(~pins.among(rows.ids.index.keys) & (pins.splits >= 0))
+    return Splits(rows, ledger.names, splits, ledger.recipe.ratios, missing, ledger.revision)
+
+
+def log_written(path: Path, splits: Splits, added: int) -> None:
+    sizes = ", ".join(f"{name} {len(split):,}" for name, split in splits.items())
+    _log.info(f"Wrote revision {splits.revision} of {path}, with {added:,} new ids: {sizes}.")

@@ -1,0 +1,74 @@
+"""How the rows, classes and groups lie across the splits."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from splitkeep._base.arrays import Counts
+from splitkeep._core.keys import Key, Keys
+from splitkeep._results.display import as_html, as_text
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class GroupSummary:
+    name: str
+    count: int
+    largest: int | None
+    """In rows. A manifest alone cannot tell."""
+    examples: tuple[Key, ...]
+
+    @staticmethod
+    def of(name: str, keys: Keys, largest: int | None = None) -> "GroupSummary":
+        examples = keys.take(np.arange(min(len(keys), _EXAMPLES)))
+        return GroupSummary(name, len(keys), largest, tuple(examples.to_list()))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    """Sizes and class counts against their targets. Print it, or leave it last in a notebook cell."""
+
+    names: tuple[str, ...]
+    targets: tuple[float, ...]
+    sizes: tuple[int, ...]
+    labels: tuple[str | None, ...]
+    """None is the missing label."""
+    counts: Counts
+    """Rows by label and split."""
+    excluded: int = 0
+    missing: int = 0
+    groups: tuple[GroupSummary, ...] = ()
+    revision: int | None = None
+
+    @property
+    def lacking(self) -> dict[str, list[str | None]]:
+        """The classes that each split has no row of."""
+        absent = (self.counts == 0) & self.counts.any(axis=1, keepdims=True)
+        return {
+            name: [self.labels[at] for at in np.flatnonzero(column)]
+            for name, column in zip(self.names, absent.T, strict=True)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same facts, for JSON."""
+        return {
+            "revision": self.revision,
+            "sizes": dict(zip(self.names, self.sizes, strict=True)),
+            "targets": dict(zip(self.names, self.targets, strict=True)),
+            "classes": [
+                {"label": label, "sizes": dict(zip(self.names, counts, strict=True))}
+                for label, counts in zip(self.labels, self.counts.tolist(), strict=True)
+            ],
+            "lacking": self.lacking,
+            "groups": list(map(asdict, self.groups)),
+            "excluded": self.excluded,
+            "missing": self.missing,
+        }
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)

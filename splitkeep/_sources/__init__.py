@@ -1,1 +1,0 @@
-"""Everything that touches the user's data: objects in memory, files and folders."""

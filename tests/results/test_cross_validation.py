@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+import splitkeep as sk
+
+ROWS = np.arange(400)
+
+X, Y = np.c_[ROWS, ROWS // 2 % 2].astype(float), ROWS // 2 % 2
+
+
+def folds(path, rows=400):
+    return sk.freeze(
+        path, ROWS[:rows], group=ROWS[:rows] // 2, stratify=Y[:rows], ratios=sk.folds(4, test=0.2)
+    )
+
+
+class Spy(LogisticRegression):
+    seen = ()
+
+    def fit(self, X, y):
+        Spy.seen += (set(X[:, 0].astype(int)),)
+        return super().fit(X, y)
+
+
+def test_folds_stay_fixed_under_growth(path):
+    first, grown = folds(path, 200), folds(path)
+    assert (grown.column()[:200] == first.column()).all()
+    assert grown.summary().counts.tolist() == [[40] * 5] * 2
+    train, val = grown.fold(1)
+    assert val.ids == grown["fold1"].ids
+    assert sorted(train.ids + val.ids + grown["test"].ids) == ROWS.tolist()
+    with pytest.raises(sk.SplitkeepError, match="0 to 3"):
+        grown.fold(4)
+
+
+def test_scikit_learn_fits_on_the_folds_and_never_on_the_test_rows(path):
+    splits, Spy.seen = folds(path), ()
+    cv = splits.cv()
+    GridSearchCV(Spy(), {"C": [1.0]}, cv=cv).fit(*cv.rows.take((X, Y)))
+    assert Spy.seen == (*(set(splits.fold(number)[0].ids) for number in range(4)), set(cv.rows.ids))
+    assert not set(cv.rows.ids) & set(splits["test"].ids)
+    assert cross_val_score(LogisticRegression(), *cv.rows.take((X, Y)), cv=cv).tolist() == [1.0] * 4
+    with pytest.raises(sk.SplitkeepError, match="would reach the refit"):
+        GridSearchCV(Spy(), {"C": [1.0]}, cv=cv).fit(X, Y)
+
+
+def test_cv_without_folds():
+    splits = sk.split(range(100))
+    ((train, val),) = splits.cv().split(np.zeros(100))
+    assert (train.tolist(), val.tolist()) == (splits["train"].ids, splits["val"].ids)
+    with pytest.raises(sk.SplitkeepError, match="sk.folds"):
+        sk.split(range(100), ratios={"train": 0.5, "test": 0.5}).cv()
