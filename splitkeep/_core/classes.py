@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from splitkeep._base.arrays import Codes, Counts, Mask, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
-from splitkeep._base.wording import brief, few
-from splitkeep._core.key_rules import NotAKey, key_text
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.wording import few
+from splitkeep._core.key_rules import MISSING, NotAKey, key_text
 from splitkeep._core.keys import Index, Keys
 
 MAX_BINS = 1000
@@ -81,7 +82,8 @@ def checked_bins(bins: Any) -> int | tuple[float, ...]:
     numeric = all(isinstance(edge, numbers.Real) and math.isfinite(edge) for edge in edges)
     if not (0 < len(edges) < MAX_BINS and numeric and all(low < high for low, high in pairwise(edges))):
         raise SplitkeepError(
-            f"bins={brief(bins)} is not allowed. Pass a count from 2 to {MAX_BINS}, or rising finite edges."
+            Hint("{} is not allowed.", Option("bins", bins)),
+            f"Pass a count from 2 to {MAX_BINS}, or rising finite edges.",
         )
     return tuple(map(float, edges))
 
@@ -129,7 +131,11 @@ def _plain(column: Column) -> Classes:
     if len(fractional) > min(_MOST_FRACTIONAL_CLASSES, max(len(column) // 2, 2)):
         raise SplitkeepError(
             f"stratify has {len(distinct):,} different values such as {few(fractional)}, which look "
-            "continuous. Pass bins=10 to balance their ranges or, if they are class codes, prefix a letter."
+            "continuous.",
+            Hint(
+                "Pass {} to balance their ranges or, if they are class codes, prefix a letter.",
+                Option("bins", 10),
+            ),
         )
     return _sorted(distinct, codes.to_numpy())
 
@@ -139,8 +145,8 @@ def _label(value: Any) -> str | None:
         return unicodedata.normalize("NFC", value.encode(errors="replace").decode())
     try:
         return key_text(value)[0]
-    except NotAKey as fault:
-        return None if "missing" in fault.args[0] else str(value)
+    except NotAKey as error:
+        return None if error.fault is MISSING else str(value)
 
 
 def _numbers(column: Column) -> NDArray[np.float64]:
@@ -151,8 +157,10 @@ def _numbers(column: Column) -> NDArray[np.float64]:
         return series.cast(pl.Float64).to_numpy()
     except pl.exceptions.PolarsError:
         raise SplitkeepError(
-            f"bins= needs numbers, and stratify holds values such as {few(iter(column))}. "
-            "Write numbers with a decimal point and no thousands separator, or leave bins out."
+            Hint(
+                "{} needs numbers, and stratify holds values such as {}.", Option("bins"), few(iter(column))
+            ),
+            "Write numbers with a decimal point and no thousands separator, or leave bins out.",
         ) from None
 
 

@@ -13,13 +13,13 @@ from itertools import islice
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.wording import brief
 from splitkeep._input.files.headers import (
     HEADER_SEARCH_ROWS,
     Row,
     Wanted,
     find_header,
-    option,
     stripped,
     take_columns,
 )
@@ -148,5 +148,6 @@ def _ragged(row: Row, header: Row, separator: str) -> SplitkeepError:
     return SplitkeepError(
         f"line {row.number:,} has {cells} where the header has {len(header.cells)}: "
         f"{brief(separator.join(row.cells))}. Put quotes around a cell that holds {separator!r}, remove a "
-        f"line that is not data, or name the right separator, as in {option('separator', ';')}."
+        "line that is not data,",
+        Hint("or name the right separator, as in {}.", FileOption("separator", ";")),
     )

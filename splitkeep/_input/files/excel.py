@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError, needs_extra
+from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.wording import brief, few, listed
-from splitkeep._input.files.headers import HEADER_SEARCH_ROWS, Row, Wanted, find_header, option, take_columns
+from splitkeep._input.files.headers import HEADER_SEARCH_ROWS, Row, Wanted, find_header, take_columns
 
 EXACT_DIGITS = 15  # Excel turns the later digits of a number into zeros
 
@@ -27,8 +28,11 @@ def read_excel(path: Path, wanted: Wanted, sheet: str | None, header_row: int | 
         body = _as_saved(workbook, name, cells.slice(header.number), header, set(positions.values()))
     except fastexcel.FastExcelError as error:
         raise SplitkeepError(
-            f"it is not a workbook that can be opened ({str(error).splitlines()[0]}). Save it again as .xlsx "
-            f"without a password, or name its real format with {option('format', 'csv')}."
+            f"it is not a workbook that can be opened ({str(error).splitlines()[0]}).",
+            Hint(
+                "Save it again as .xlsx without a password, or name its real format with {}.",
+                FileOption("format", "csv"),
+            ),
         ) from error
     return take_columns(body.lazy(), header, positions)
 
@@ -47,8 +51,8 @@ def _choose_sheet(
     fitting = [each for each, head in heads.items() if any(wanted.are_in(row.cells) for row in head)]
     if len(fitting) > 1:
         raise SplitkeepError(
-            f"the rows could be on any of the sheets {listed(fitting)}. Choose one with "
-            f"{option('sheet', fitting[0])}."
+            f"the rows could be on any of the sheets {listed(fitting)}.",
+            Hint("Choose one with {}.", FileOption("sheet", fitting[0])),
         )
     chosen = fitting[0] if fitting else max(sheets, key=lambda each: sheets[each].height)
     return chosen, sheets[chosen]

@@ -1,6 +1,6 @@
 """A file as data: which reader it gets, and the options that settle what it leaves open."""
 
-import codecs
+import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
-import webencodings  # type: ignore[import-untyped,unused-ignore]
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import FileOption, Hint
+from splitkeep._base.paths import as_path
 from splitkeep._base.wording import brief
 from splitkeep._input.files.delimited import has_columns, read_delimited, read_list
 from splitkeep._input.files.excel import read_excel
-from splitkeep._input.files.headers import Wanted, option
+from splitkeep._input.files.headers import Wanted
 from splitkeep._input.files.jsonl import read_jsonl
 from splitkeep._input.files.parquet import read_parquet
 
@@ -69,7 +70,7 @@ class File:
     texts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "path", Path(os.path.expanduser(self.path)))
+        object.__setattr__(self, "path", as_path(self.path))
         object.__setattr__(self, "texts", (self.texts,) if isinstance(self.texts, str) else tuple(self.texts))
         separator = self.separator
         if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n'):
@@ -77,7 +78,9 @@ class File:
                 f"The separator must be one ASCII character, such as ';' or a tab, not {brief(separator)}."
             )
         if self.header_row is not None and self.header_row < 1:
-            raise SplitkeepError(f"header_row={self.header_row} is not allowed. It counts from 1.")
+            raise SplitkeepError(
+                Hint("{} is not allowed. It counts from 1.", FileOption("header_row", self.header_row))
+            )
         if self.format is not None and self.format not in SUFFIXES:
             raise SplitkeepError(f"Unknown format {brief(self.format)}. Use one of {', '.join(SUFFIXES)}.")
 
@@ -112,7 +115,7 @@ class File:
         except OSError as error:
             raise SplitkeepError(f"Cannot read {self}: {error.strerror or error}. Check the path.") from error
         except SplitkeepError as error:
-            raise SplitkeepError(f"Cannot read {self}: {error}") from error.__cause__
+            raise SplitkeepError(f"Cannot read {self}:", *error.parts) from error.__cause__
 
     def _read(self, wanted: Wanted) -> pl.DataFrame | pl.Series:
         kind = self._format()
@@ -139,17 +142,17 @@ class File:
             if self.path.suffix.lower() in suffixes:
                 return kind
         raise SplitkeepError(
-            f"the suffix {brief(self.path.suffix)} is none of {', '.join(SUFFIXES)}. Unpack or convert the "
-            f"file, or name its format with {option('format', 'csv')}."
+            f"the suffix {brief(self.path.suffix)} is none of {', '.join(SUFFIXES)}.",
+            Hint("Unpack or convert the file, or name its format with {}.", FileOption("format", "csv")),
         )
 
     def _text(self) -> str:
         """The file's text, with every line ending in `\\n`."""
-        name = self.encoding or "utf-8"
+        raw = self.path.read_bytes()
+        marked = json.detect_encoding(raw)
+        name = marked if marked in ("utf-8-sig", "utf-16", "utf-32") else self.encoding or "utf-8"
         try:
-            "".encode(name)  # codecs such as "hex" exist, but are not for text
-            encoding = webencodings.Encoding(name, codecs.lookup(name))
-            text: str = webencodings.decode(self.path.read_bytes(), encoding, errors="strict")[0]
+            text = raw.decode(name)
         except LookupError:
             raise SplitkeepError(
                 f"there is no text encoding {brief(name)}. Try 'cp1252' or 'utf-8'."
@@ -157,12 +160,15 @@ class File:
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise SplitkeepError(
-                f"line {line:,} is not {error.encoding} text (byte {error.object[error.start]:#04x}). Save "
-                f"the file as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')}."
+                f"line {line:,} is not {error.encoding} text (byte {error.object[error.start]:#04x}).",
+                Hint(
+                    "Save the file as UTF-8, or name its encoding, as in {}.",
+                    FileOption("encoding", "cp1252"),
+                ),
             ) from None
         if "\0" in text:
             raise SplitkeepError(
-                "it holds NUL bytes, so it is damaged, not text, or UTF-16 with no byte-order mark. For the "
-                f"last, use {option('encoding', 'utf-16-le')}."
+                "it holds NUL bytes, so it is damaged, not text, or UTF-16 with no byte-order mark.",
+                Hint("For the last, use {}.", FileOption("encoding", "utf-16-le")),
             )
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

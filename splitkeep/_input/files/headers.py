@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.wording import brief, listed
 
 HEADER_SEARCH_ROWS = 100
@@ -72,8 +73,11 @@ def find_header(rows: Sequence[Row], wanted: Wanted, header_row: int | None) -> 
     if rivals:
         raise SplitkeepError(
             f"the header could be row {header.number} ({listed(header.cells)}) or row {rivals[0].number} "
-            f"({listed(rivals[0].cells)}). Check the column names, or say which row it is with "
-            f"{option('header_row', header.number)}."
+            f"({listed(rivals[0].cells)}).",
+            Hint(
+                "Check the column names, or say which row it is with {}.",
+                FileOption("header_row", header.number),
+            ),
         )
     return header
 
@@ -103,11 +107,6 @@ def take_columns(body: pl.LazyFrame, header: Row, positions: dict[str, int]) -> 
 def stripped(cells: pl.Expr) -> pl.Expr:
     """Text without the space around it, and null where nothing is left."""
     return cells.str.strip_chars(PADDING).replace("", None)
-
-
-def option(name: str, example: object) -> str:
-    """An option of `File` as a message offers it."""
-    return f"sk.File(path, {name}={example!r})"
 
 
 def _refuse_total(body: pl.LazyFrame) -> None:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Either, Hint
 from splitkeep._input.files.headers import Wanted
 from splitkeep._input.walking import as_text, walk
 
@@ -52,7 +53,11 @@ def _is_part(name: str) -> bool:
 def _scan_parts(folder: Path) -> Iterator[pl.LazyFrame]:
     if (folder / "_delta_log").exists():
         raise SplitkeepError(
-            "it is a Delta table, whose parts include deleted rows. Pass polars.read_delta(path) instead."
+            "it is a Delta table, whose parts include deleted rows.",
+            Hint(
+                "{} instead.",
+                Either("Pass polars.read_delta(path)", "Save its rows as plain Parquet, and pass that"),
+            ),
         )
     for name in sorted(filter(_is_part, _data_files(folder)), key=lambda name: name.split("/")):
         part = _scan(folder / os.fsdecode(name.encode()))
