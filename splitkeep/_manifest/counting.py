@@ -15,43 +15,50 @@ Labels = list[str | None]
 
 
 def goal_for(ledger: Ledger, rows: Rows, inherited: Codes, append: bool) -> Goal:
-    """Counts the rows that have a split already. With `append`, the tally stands for the earlier ones."""
+    """The goal for the new rows, given the split that each of the others has `inherited`."""
     classes, width = rows.classes or Classes.single(len(rows)), len(ledger.names)
     sizes, counts = np.zeros(width, np.int64), np.zeros((len(classes), width), np.int64)
-    if ledger.revision > 1:
-        # Amended ratios are for new rows only, so older rows leave no deficit to make good.
-        since, pins = ledger.ratios_since, ledger.table(PIN, "id")
-        if append and since == 1:
+    is_first = ledger.revision == 1
+    if not is_first:
+        ratios_were_amended = ledger.ratios_since > 1
+        if ratios_were_amended:  # they are for new rows only, so older rows leave no deficit to make good
+            inherited = _pinned_since(ledger.ratios_since, ledger, rows, inherited)
+        elif append:  # the tally stands for the earlier rows, whether or not they are here
             sizes, counts = _stored(ledger, classes.labels.to_list())
             counts = counts if rows.classes else np.array([sizes])
-            since = ledger.revision
-        if since > 1:
-            is_earlier = pins.where(pins.revisions < since).splits_of(rows.ids.index.keys) != NEW
-            inherited = np.where(rows.ids.index.per_row(is_earlier, False), np.int8(NEW), inherited)
+            inherited = _pinned_since(ledger.revision, ledger, rows, inherited)
         sizes += split_sizes(inherited, width)
         counts += classes.count(inherited, width)
-    return Goal(ledger.names, ledger.recipe.weights, sizes, counts, is_first=ledger.revision == 1)
+    return Goal(ledger.names, ledger.recipe.weights, held=sizes, held_by_class=counts, is_first=is_first)
 
 
 def tallied(ledger: Ledger, rows: Rows, splits: Codes, append: bool = False) -> Ledger:
     """Counts the rows that have a split: anew or, with `append`, on top of the stored tally."""
-    if append and ledger.tally is None:
-        return ledger
     width = len(ledger.names)
     sizes = split_sizes(splits, width)
     labels: Labels = rows.classes.labels.to_list() if rows.classes else []
     counts = rows.classes.count(splits, width) if rows.classes else np.zeros((0, width), np.int64)
-    if append and ledger.tally is not None:
-        present, added = set(labels), counts
-        labels = sorted(present.union(ledger.tally.labels), key=lambda label: (label is None, label))
-        earlier, counts = _stored(ledger, labels)
-        sizes += earlier
-        counts[[at for at, label in enumerate(labels) if label in present]] += added
-    return replace(ledger, tally=Tally(sizes.tolist(), labels, counts.tolist()))
+    if not append:
+        return replace(ledger, tally=Tally(sizes.tolist(), labels, counts.tolist()))
+    if ledger.tally is None:
+        return ledger
+    present = set(labels)
+    all_labels = sorted(present.union(ledger.tally.labels), key=lambda label: (label is None, label))
+    all_sizes, all_counts = _stored(ledger, all_labels)
+    all_sizes += sizes
+    all_counts[[at for at, label in enumerate(all_labels) if label in present]] += counts
+    return replace(ledger, tally=Tally(all_sizes.tolist(), all_labels, all_counts.tolist()))
 
 
 def split_sizes(splits: Codes, width: int) -> Counts:
     return np.array([np.count_nonzero(splits == code) for code in range(width)], np.int64)
+
+
+def _pinned_since(revision: int, ledger: Ledger, rows: Rows, splits: Codes) -> Codes:
+    """`splits`, with no split for the rows whose id was pinned before `revision`."""
+    pins, ids = ledger.table(PIN, "id"), rows.ids.index
+    is_earlier = pins.where(pins.revisions < revision).splits_of(ids.keys) != NEW
+    return np.where(ids.per_row(is_earlier, False), np.int8(NEW), splits)
 
 
 def _stored(ledger: Ledger, labels: Labels) -> tuple[Counts, Counts]:

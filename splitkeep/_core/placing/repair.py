@@ -1,7 +1,16 @@
 """Brings a cut closer to its targets by swapping units of similar size.
 
-The score is the sum of squared rows off target, an integer. A step looks at a window of units, scores every
-swap among them at once, and makes the best ones. The number of windows is capped.
+It lowers an integer score. With e[c, s] the rows of class c that split s has over its target, and t[s] the
+same for its total:
+
+    score = sum of e[c, s] ** 2  +  weight * sum of t[s] ** 2
+
+Let x[u] be unit u's rows by class, and <u, v> = x[u] . x[v] + weight * size[u] * size[v]. Let pull[u, s] be
+the same product of u with the errors of s. Swapping u in split a with v in split b changes the score by twice
+
+    (pull[u, b] - pull[u, a]) + (pull[v, a] - pull[v, b]) + (<u, u> + <v, v> - 2 <u, v>)
+
+A step computes that for every pair in a window of units, and makes the best swaps.
 """
 
 import numpy as np
@@ -9,6 +18,7 @@ import numpy as np
 from splitkeep._base.arrays import Codes, Counts, Mask, Positions
 from splitkeep._base.sorting import stable_order
 from splitkeep._core.placing.quotas import Quotas
+from splitkeep._core.placing.shares import divided_up
 from splitkeep._core.placing.units import Units
 
 _MEMBERS, _OTHERS = 64, 32
@@ -29,9 +39,13 @@ class Repair:
         self.seen = 0
         self.class_errors = units.count(splits, len(totals)) - table
         self.errors = units.totals(splits, len(totals)) - totals
-        cell_ranks = units.ranks[units.units]
-        self.by_class = units.units[stable_order((units.classes * len(units) + cell_ranks).astype(np.uint64))]
-        self.class_starts = np.append(0, np.bincount(units.classes, minlength=units.class_count).cumsum())
+        cell_ranks = units.ranks[units.cell_units]
+        self.by_class = units.cell_units[
+            stable_order((units.cell_classes * len(units) + cell_ranks).astype(np.uint64))
+        ]
+        self.class_starts = np.append(
+            0, np.bincount(units.cell_classes, minlength=units.class_count).cumsum()
+        )
 
     def run(self) -> None:
         """The totals outrank the classes, but cost them less if their weight rises by stages."""
@@ -45,10 +59,12 @@ class Repair:
     def _mend_classes(self, weight: int) -> None:
         if self.units.class_count == 1:
             return
-        tries = np.minimum(-(-np.diff(self.class_starts) // _MEMBERS), _PATIENCE)
-        patience, scores = tries.copy(), np.square(self.class_errors).sum(axis=1) * (tries > 0)
+        tries = np.minimum(divided_up(np.diff(self.class_starts), _MEMBERS), _PATIENCE)
+        patience, scores = tries.copy(), np.where(tries > 0, np.square(self.class_errors).sum(axis=1), 0)
         for _ in range(_MOST_WINDOWS):
-            if not (before := scores[worst := scores.argmax()]):
+            worst = scores.argmax()
+            before = scores[worst]
+            if before == 0:
                 return
             members = self.by_class[self.class_starts[worst] : self.class_starts[worst + 1]]
             window = np.append(self._next(members, _MEMBERS), self._next(self.units.by_draw, _OTHERS))
@@ -56,7 +72,9 @@ class Repair:
             patience[worst] = (
                 patience[worst] - 1 if _stalled(before, self.class_errors[worst]) else tries[worst]
             )
-            scores[touched] = np.square(self.class_errors[touched]).sum(axis=1) * (patience[touched] > 0)
+            scores[touched] = np.where(
+                patience[touched] > 0, np.square(self.class_errors[touched]).sum(axis=1), 0
+            )
 
     def _mend_totals(self, weight: int) -> None:
         width = _MEMBERS + _OTHERS
@@ -85,7 +103,7 @@ class Repair:
         if self.free:  # to move alone is to swap with an empty unit
             vacancies = np.flatnonzero(self.quotas.goal.is_open)
             table = np.pad(table, ((0, len(vacancies)), (0, 0)))
-            sizes, splits = np.append(sizes, 0 * vacancies), np.append(splits, vacancies)
+            sizes, splits = np.append(sizes, np.zeros_like(vacancies)), np.append(splits, vacancies)
         products = table @ table.T + weight * np.outer(sizes, sizes)
         costs = products.diagonal() + products.diagonal()[:, np.newaxis] - 2 * products
         if not self.free:

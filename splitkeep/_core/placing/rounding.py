@@ -5,77 +5,102 @@ from itertools import pairwise
 import numpy as np
 
 from splitkeep._base.arrays import Counts, Mask
-from splitkeep._core.placing.quotas import PARTS, Quotas
+from splitkeep._core.placing.quotas import Quotas
+from splitkeep._core.placing.shares import PARTS, divided_up
 
 
 def split_totals(quotas: Quotas) -> Counts:
-    goal = quotas.goal
-    totals: Counts = _rounded(quotas, quotas.shares[np.newaxis] * quotas.rows, quotas.start)[0]
-    for empty in np.flatnonzero(goal.is_open & (totals == 0)) if goal.is_first else ():
-        totals[np.where(totals > 1, totals * PARTS - quotas.shares * quotas.rows, -(2**62)).argmax()] -= 1
-        totals[empty] += 1
+    """New rows by split. In a first placing, each open split gets one or more."""
+    goal, exact = quotas.goal, quotas.shares * quotas.rows
+    totals: Counts = _rounded(goal.is_first, exact[np.newaxis], quotas.start)[0]
+    if goal.is_first:
+        for empty in np.flatnonzero(goal.is_open & (totals == 0)):
+            donors = np.flatnonzero(totals > 1)
+            excess = totals[donors] * PARTS - exact[donors]
+            totals[donors[excess.argmax()]] -= 1
+            totals[empty] += 1
     return totals
 
 
 def whole_rows(quotas: Quotas) -> Counts:
     """New rows by class and split."""
+    main = quotas.goal.main
     exact = quotas.class_shares * quotas.class_rows[:, np.newaxis]
-    table = _rounded(quotas, exact, quotas.class_starts)
+    table = _rounded(quotas.goal.is_first, exact, quotas.class_starts)
     least = np.zeros_like(table)
-    least[:, quotas.goal.main] = quotas.must_reach
-    short = np.flatnonzero((table < least).any(axis=1))
-    table[short, (table[short] * PARTS - exact[short]).argmax(axis=1)] -= 1
-    table[short, quotas.goal.main] += 1
+    least[quotas.must_reach, main] = 1
+
+    short = np.flatnonzero(table[:, main] < least[:, main])
+    excess = table[short] * PARTS - exact[short]
+    table[short, excess.argmax(axis=1)] -= 1
+    table[short, main] += 1
     if quotas.class_rows.sum() == quotas.rows:  # with several labels a row, classes do not add up to totals
         _meet_totals(quotas, table, exact, least)
     return table
 
 
-def _rounded(quotas: Quotas, exact: Counts, starts: Counts) -> Counts:
-    """Rounds each row of `exact` and keeps its sum."""
-    if not quotas.goal.is_first:  # to the nearest, every lone new row would go to the largest split
-        ends = (exact.cumsum(axis=1) + starts[:, np.newaxis]) // PARTS
-        return np.asarray(np.diff(ends, axis=1, prepend=0))
+def _rounded(is_first: bool, exact: Counts, starts: Counts) -> Counts:
+    """Rounds each line of `exact`, which counts in `PARTS` of a row, and keeps its sum."""
+    if is_first:
+        return _by_largest_remainder(exact, starts)
+    return _by_chance(exact, starts)  # or every lone new row would go to the largest split
+
+
+def _by_largest_remainder(exact: Counts, starts: Counts) -> Counts:
     floors, remainders = np.divmod(exact, PARTS)
     width = exact.shape[1]
-    claims = remainders * width + (np.arange(width) + starts[:, np.newaxis]) % width
+    tie_breaks = (np.arange(width) + starts[:, np.newaxis]) % width
+    claims = remainders * width + tie_breaks
     ranks = np.argsort(np.argsort(-claims, axis=1), axis=1)
-    return np.asarray(floors + (ranks < remainders.sum(axis=1, keepdims=True) // PARTS))
+    spare_rows = remainders.sum(axis=1, keepdims=True) // PARTS
+    return np.where(ranks < spare_rows, floors + 1, floors)
+
+
+def _by_chance(exact: Counts, starts: Counts) -> Counts:
+    """Rounds up with a chance equal to the remainder."""
+    ends = (exact.cumsum(axis=1) + starts[:, np.newaxis]) // PARTS
+    return np.asarray(np.diff(ends, axis=1, prepend=0))
 
 
 def _meet_totals(quotas: Quotas, table: Counts, exact: Counts, least: Counts) -> None:
     """Moves rows within classes until the totals are met, taking each class as little off as can be."""
     surplus = table.sum(axis=0) - split_totals(quotas)
-    slack = 0
+    floors, ceilings = exact // PARTS, divided_up(exact, PARTS)
+    slack = 0  # how many rows a class may go beyond its floor or ceiling
     while surplus.any() and slack <= 2 * quotas.rows:
-        can_give = table > np.maximum(exact // PARTS - slack, least)
-        can_take = (table < -(-exact // PARTS) + slack) & quotas.goal.is_open
-        path = _path(can_give, can_take, surplus)
-        if path is None:
-            if not can_give[:, surplus > 0].any() and (table == least)[:, surplus > 0].all():
+        can_give = table > np.maximum(floors - slack, least)
+        can_take = (table < ceilings + slack) & quotas.goal.is_open
+        chain = _shortest_chain(can_give, can_take, surplus)
+        if chain is None:
+            has_nothing_to_spare = (table == least)[:, surplus > 0].all()
+            if has_nothing_to_spare:
                 return
             slack = 2 * slack + 1
             continue
-        movers = [np.flatnonzero(can_give[:, a] & can_take[:, b]) for a, b in pairwise(path)]
-        count = min(surplus[path[0]], -surplus[path[-1]], *map(len, movers))
-        for (a, b), classes in zip(pairwise(path), movers, strict=True):
-            cost = (table[classes, b] - table[classes, a]) * PARTS - exact[classes, b] + exact[classes, a]
-            cheapest = classes[np.lexsort((quotas.class_starts[classes], cost))[:count]]
-            table[cheapest, a] -= 1
-            table[cheapest, b] += 1
-        surplus[path[0]] -= count
-        surplus[path[-1]] += count
+
+        steps = list(pairwise(chain))
+        movers = [np.flatnonzero(can_give[:, giver] & can_take[:, taker]) for giver, taker in steps]
+        count = min(surplus[chain[0]], -surplus[chain[-1]], *map(len, movers))
+        for (giver, taker), classes in zip(steps, movers, strict=True):
+            giver_excess = table[classes, giver] * PARTS - exact[classes, giver]
+            taker_excess = table[classes, taker] * PARTS - exact[classes, taker]
+            by_harm = np.lexsort((quotas.class_starts[classes], taker_excess - giver_excess))
+            chosen = classes[by_harm[:count]]
+            table[chosen, giver] -= 1
+            table[chosen, taker] += 1
+        surplus[chain[0]] -= count
+        surplus[chain[-1]] += count
 
 
-def _path(can_give: Mask, can_take: Mask, surplus: Counts) -> list[int] | None:
-    """The shortest chain of splits, from one with too many rows to one with too few, that rows can follow."""
-    paths = [[int(split)] for split in np.flatnonzero(surplus > 0)]
+def _shortest_chain(can_give: Mask, can_take: Mask, surplus: Counts) -> list[int] | None:
+    """The splits that rows can follow from one with too many to one with too few. Breadth first."""
+    chains = [[int(split)] for split in np.flatnonzero(surplus > 0)]
     seen = surplus > 0
-    for path in paths:
-        reached = can_take[can_give[:, path[-1]]].any(axis=0) & ~seen
+    for chain in chains:
+        reached = can_take[can_give[:, chain[-1]]].any(axis=0) & ~seen
         seen |= reached
         for split in np.flatnonzero(reached).tolist():
             if surplus[split] < 0:
-                return [*path, split]
-            paths.append([*path, split])
+                return [*chain, split]
+            chains.append([*chain, split])
     return None

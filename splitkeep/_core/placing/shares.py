@@ -1,0 +1,22 @@
+"""Shares as integers out of `PARTS`, so that no result depends on float rounding."""
+
+import numpy as np
+
+from splitkeep._base.arrays import Counts
+
+PARTS = 10**9
+_MOST = 9 * PARTS
+"""The largest amount that can be multiplied by `PARTS` in 64 bits."""
+
+
+def normalised(amounts: Counts) -> Counts:
+    """The amounts scaled to sum to `PARTS` along the last axis. The largest takes what rounding leaves."""
+    amounts = np.minimum(amounts, _MOST)
+    shares = amounts * PARTS // np.maximum(amounts.sum(axis=-1, keepdims=True), 1)
+    left_over = PARTS - shares.sum(axis=-1, keepdims=True)
+    is_largest = np.arange(amounts.shape[-1]) == amounts.argmax(axis=-1, keepdims=True)
+    return np.asarray(np.where(is_largest, shares + left_over, shares))
+
+
+def divided_up(amounts: Counts, divisor: int) -> Counts:
+    return (amounts + (divisor - 1)) // divisor
