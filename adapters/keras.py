@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from splitkeep._base.errors import SplitkeepError, needs_extra
+from splitkeep._base.inputs import Indexable, Values
 from splitkeep._loaders.collating import to_numpy
 from splitkeep._loaders.options import ShardOption
 from splitkeep._loaders.reader import Collate, Reader, Transform
@@ -26,9 +27,15 @@ _UNCOUNTED = (
 
 
 class Loader(NumpyLoader, keras.utils.PyDataset):  # type: ignore[misc]
-    """Keras reads batches by number, and probes a few before it trains, ending with `on_epoch_end`.
+    """A `keras.utils.PyDataset` whose every pass is the next epoch, made by `loader()`.
 
-    So an epoch is over only at a later `on_epoch_end`, once all its batches were read.
+    Keras reads batches by number, and probes a few before it trains, ending with `on_epoch_end`. So an
+    epoch is over only at a later `on_epoch_end`, once all its batches were read.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> train = loader(split, np.arange(5), batch_size=3)
+    >>> len(train), train[1]
+    (2, array([3, 4]))
     """
 
     def __init__(self, schedule: Schedule, reader: Reader) -> None:
@@ -36,7 +43,7 @@ class Loader(NumpyLoader, keras.utils.PyDataset):  # type: ignore[misc]
         super().__init__(schedule, reader)
         self._planned: tuple[Plan, list[slice]] | None = None
         self._in_epoch = self._is_beginning = False
-        self._read: OrderedDict[int, None] = OrderedDict()
+        self._batches_read: OrderedDict[int, None] = OrderedDict()
         self._probed = False
 
     @property
@@ -55,39 +62,72 @@ class Loader(NumpyLoader, keras.utils.PyDataset):  # type: ignore[misc]
         plan, spans = self._planned
         request = self._reader.request(plan, spans[index])
         # A batch read again means that Keras has started over, somewhere after the earlier read.
-        while index in self._read:
-            self._read.popitem(last=False)
-        self._read[index], self._is_beginning = None, False
+        while index in self._batches_read:
+            self._batches_read.popitem(last=False)
+        self._batches_read[index], self._is_beginning = None, False
         return self._reader[request]
 
     def on_epoch_begin(self) -> None:
+        """Keras calls this before each epoch, and on some back ends before its probe."""
         self._refuse_inexact_settings()
         self._in_epoch = self._is_beginning = True
         self._cursor.uncounted = _UNCOUNTED
 
     def on_epoch_end(self) -> None:
-        if not (self._probed and self._in_epoch):
+        """Keras calls this after each epoch, and after its probe."""
+        ends_a_probe = not (self._probed and self._in_epoch)
+        if ends_a_probe:
             self._cursor.uncounted = None
-            self._read.clear()
-        elif len(self._read) == len(self._schedule.steps(self._start)):
+            self._batches_read.clear()
+        elif len(self._batches_read) == len(self._schedule.steps(self._start)):
             self._cursor.loaded = None
             self._cursor.move(Position(self._cursor.start.epoch + 1))
-            self._read.clear()
-        self._in_epoch, self._is_beginning, self._probed = False, False, True
+            self._batches_read.clear()
+        self._in_epoch = self._is_beginning = False
+        self._probed = True
 
     def state_dict(self, *, steps: int | None = None) -> dict[str, Any]:
-        state, read = super().state_dict(steps=steps), list(self._read)
-        if state["rows"] and read != list(range(len(read))):
+        """The position as plain JSON.
+
+        Args:
+            steps: The number of batches taken since training started or resumed, if you count them.
+
+        Raises:
+            SplitkeepError: `fit` is in mid-epoch, without `shuffle=False` and this loader's `callback()`.
+        """
+        state, read = super().state_dict(steps=steps), list(self._batches_read)
+        is_in_order = read == list(range(len(read)))
+        if state["rows"] and not is_in_order:
             raise SplitkeepError(_UNCOUNTED)
         return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Makes the next `fit` go on from a saved position. Give it `initial_epoch=state["epoch"]`.
+
+        Args:
+            state: What `state_dict()` returned, with any batch size, world size or framework.
+
+        Raises:
+            SplitkeepError: The state is damaged, or belongs to another split, seed or order.
+        """
         super().load_state_dict(state)
-        self._read.clear()
+        self._batches_read.clear()
         self._probed = False  # the next probe might read all that is left of the epoch
 
-    def callback(self) -> Any:
-        """For `fit`: follows its epoch number, `initial_epoch` included, and counts its steps."""
+    def callback(self) -> keras.callbacks.Callback:
+        """A callback for `fit` that follows its epoch number, `initial_epoch` included, and counts its steps.
+
+        `fit` then raises `SplitkeepError` if `steps_per_epoch` or `initial_epoch` is at odds with the loader.
+
+        >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+        >>> model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])
+        >>> model.compile("sgd", "mse")
+        >>> train = loader(split, (np.ones((5, 2)), np.ones(5)), batch_size=2, shuffle=True)
+        >>> options = {"shuffle": False, "callbacks": [train.callback()], "verbose": 0}
+        >>> history = model.fit(train, initial_epoch=5, epochs=6, **options)
+        >>> train.state_dict()["epoch"]
+        6
+        """
         return _InStep(self)
 
     def _refuse_inexact_settings(self) -> None:
@@ -123,7 +163,7 @@ class _InStep(keras.callbacks.Callback):  # type: ignore[misc]
                 "Pass initial_epoch=state['epoch']."
             )
         loader.set_epoch(epoch)
-        loader._read.clear()
+        loader._batches_read.clear()
         loader._probed = True
         self._steps = loader._schedule.steps(loader._cursor.start)
 
@@ -134,7 +174,7 @@ class _InStep(keras.callbacks.Callback):  # type: ignore[misc]
 
 def loader(
     split: Split,
-    data: Any,
+    data: Indexable,
     *,
     batch_size: int,
     shuffle: bool = False,
@@ -143,12 +183,35 @@ def loader(
     transform: Transform | None = None,
     collate_fn: Collate | None = None,
     batch_transform: Transform | None = None,
-    weights: Any = None,
+    weights: Values | None = None,
     shard: ShardOption = None,
 ) -> Loader:
-    """The split's rows of `data`, for `model.fit(train, validation_data=val)`.
+    """A `PyDataset` of the split's rows, for `model.fit(train, validation_data=val)`.
 
-    The options and the batches are those of `splitkeep.adapters.numpy.loader`.
+    Args:
+        split: One split, such as `splits["train"]`.
+        data: The whole data, in the order in which it was split: an array, a list, a table or a dataset, or
+            a tuple or dict of them. Batches keep that nesting.
+        batch_size: Rows a batch, on each rank.
+        shuffle: Whether each epoch has a new order. Otherwise it is row order.
+        seed: Chooses the orders and the seeds of transforms. It must be the same on every rank.
+        drop_last: Whether to drop an incomplete last step.
+        transform: Called first, as `transform(example, seed)`, for each row.
+        collate_fn: Makes a batch from a list of examples, in place of stacking them.
+        batch_transform: Called last, as `batch_transform(batch, seeds)`.
+        weights: One for each row of `data`. An epoch is then `len(split)` draws, with replacement.
+        shard: `(rank, world_size)`, for one rank's part of each step. True takes them from torch's process
+            group, or else from `RANK` and `WORLD_SIZE`.
+
+    Raises:
+        SplitkeepError: The data does not have the rows that were split, in that order, or an option is bad.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])
+    >>> model.compile("sgd", "mse")
+    >>> train = loader(split, (np.ones((5, 2)), np.ones(5)), batch_size=2, shuffle=True)
+    >>> model.fit(train, epochs=2, verbose=0).epoch
+    [0, 1]
     """
     reader = Reader.of(split, data, to_numpy, transform, collate_fn, batch_transform)
     return Loader(Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, shard), reader)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from splitkeep._loaders.base import Epoch, Resumable
+from splitkeep._base.inputs import Indexable, Values
 from splitkeep._loaders.collating import to_numpy
 from splitkeep._loaders.cursor import Cursor
 from splitkeep._loaders.options import ShardOption
 from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.resumable import Epoch, Resumable
 from splitkeep._loaders.schedule import Schedule
 from splitkeep._results.split import Split
 
@@ -15,7 +16,13 @@ __all__ = ["Loader", "loader"]
 
 
 class Loader(Resumable):
-    """An iterable of batches. Each pass is the next epoch."""
+    """An iterable of batches, made by `loader()`. Each pass is the next epoch.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> train = loader(split, np.arange(5), batch_size=5, shuffle=True)
+    >>> [np.array_equal(batch, split.order(epoch)) for epoch in range(2) for batch in train]
+    [True, True]
+    """
 
     def __init__(self, schedule: Schedule, reader: Reader) -> None:
         self._schedule, self._reader, self._cursor = schedule, reader, Cursor()
@@ -24,13 +31,25 @@ class Loader(Resumable):
         return self._cursor.walk(self._schedule, self._reader.read)
 
     def epoch(self, epoch: int) -> Epoch:
-        """That epoch's batches, the same each time. It does not move the loader."""
+        """That epoch's batches, the same each time. It does not move the loader.
+
+        Args:
+            epoch: From 0.
+
+        Raises:
+            SplitkeepError: `epoch` is not an integer of 0 or more.
+
+        >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+        >>> train = loader(split, np.arange(5), batch_size=5, shuffle=True)
+        >>> np.array_equal(next(iter(train.epoch(7))), split.order(7))
+        True
+        """
         return Epoch(self._schedule, self._reader.read, epoch)
 
 
 def loader(
     split: Split,
-    data: Any,
+    data: Indexable,
     *,
     batch_size: int,
     shuffle: bool = False,
@@ -39,14 +58,32 @@ def loader(
     transform: Transform | None = None,
     collate_fn: Collate | None = None,
     batch_transform: Transform | None = None,
-    weights: Any = None,
+    weights: Values | None = None,
     shard: ShardOption = None,
 ) -> Loader:
-    """Batches of the split's rows of `data`, which is the whole data: arrays, a table or a dataset.
+    """Batches of NumPy arrays. Each epoch holds every row of the split once, and no other row.
 
-    Each epoch holds every row of the split once, and no other row. `transform(example, seed)`,
-    `collate_fn(examples)` and `batch_transform(batch, seeds)` run in that order. `weights`, one for each
-    row of `data`, draws with replacement. `shard=(rank, world_size)` gives one rank's part of each step.
+    Args:
+        split: One split, such as `splits["train"]`.
+        data: The whole data, in the order in which it was split: an array, a list, a table or a dataset, or
+            a tuple or dict of them. Batches keep that nesting.
+        batch_size: Rows a batch, on each rank.
+        shuffle: Whether each epoch has a new order. Otherwise it is row order.
+        seed: Chooses the orders and the seeds of transforms. It must be the same on every rank.
+        drop_last: Whether to drop an incomplete last step.
+        transform: Called first, as `transform(example, seed)`, for each row.
+        collate_fn: Makes a batch from a list of examples, in place of stacking them.
+        batch_transform: Called last, as `batch_transform(batch, seeds)`.
+        weights: One for each row of `data`. An epoch is then `len(split)` draws, with replacement.
+        shard: `(rank, world_size)`, for one rank's part of each step. True takes them from torch's process
+            group, or else from `RANK` and `WORLD_SIZE`.
+
+    Raises:
+        SplitkeepError: The data does not have the rows that were split, in that order, or an option is bad.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> list(loader(split, np.arange(5) * 10, batch_size=3))
+    [array([ 0, 10, 20]), array([30, 40])]
     """
     reader = Reader.of(split, data, to_numpy, transform, collate_fn, batch_transform)
     return Loader(Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, shard), reader)

@@ -5,12 +5,13 @@ from typing import Any
 
 from splitkeep._base.arguments import whole
 from splitkeep._base.errors import SplitkeepError, needs_extra
+from splitkeep._base.inputs import Indexable, Values
 from splitkeep._core.order import valid_epoch
-from splitkeep._loaders.base import Resumable
 from splitkeep._loaders.collating import to_numpy
 from splitkeep._loaders.cursor import Cursor
 from splitkeep._loaders.options import ShardOption
 from splitkeep._loaders.reader import Reader, Transform, check_transforms
+from splitkeep._loaders.resumable import Resumable
 from splitkeep._loaders.schedule import Schedule
 from splitkeep._loaders.steps import Position
 from splitkeep._results.split import Split
@@ -20,25 +21,51 @@ with needs_extra("tensorflow"):
 
 from ._pipeline import Pipeline
 from ._select import select
-from ._signature import Signature
+from ._signature import ExampleSpec, Signature
 
 __all__ = ["Loader", "loader", "select"]
 
 
 class Loader(Resumable):
-    """Hands out pure datasets. Iterating the loader itself, eagerly, gives the next epoch each time."""
+    """Hands out pure datasets. Iterating the loader itself, eagerly, gives the next epoch each time.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> [batch.numpy() for batch in loader(split, np.arange(5), batch_size=3)]
+    [array([0, 1, 2]), array([3, 4])]
+    """
 
     def __init__(self, schedule: Schedule, pipeline: Pipeline) -> None:
         self._schedule, self._pipeline, self._cursor = schedule, pipeline, Cursor()
 
-    def epoch(self, epoch: int) -> Any:
-        """A `tf.data.Dataset` of that epoch's batches, the same on every read."""
+    def epoch(self, epoch: int) -> tf.data.Dataset:
+        """A dataset of that epoch's batches, the same on every read.
+
+        Args:
+            epoch: From 0.
+
+        Raises:
+            SplitkeepError: `epoch` is not an integer of 0 or more.
+
+        >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+        >>> train = loader(split, np.arange(5), batch_size=5, shuffle=True)
+        >>> np.array_equal(next(iter(train.epoch(7))), split.order(7))
+        True
+        """
         return self._pipeline.dataset(Position(valid_epoch(epoch)), 1)
 
-    def repeat(self, epochs: int | None = None, start: int | None = None) -> Any:
-        """A `tf.data.Dataset` of `epochs` epochs in turn, or without end, the same on every read.
+    def repeat(self, epochs: int | None = None, start: int | None = None) -> tf.data.Dataset:
+        """A dataset of epochs in turn, the same on every read.
 
-        It begins at epoch `start`: by default 0, or where a loaded state stopped.
+        Args:
+            epochs: How many. By default there is no end.
+            start: The first epoch. By default 0, or where a loaded state stopped.
+
+        Raises:
+            SplitkeepError: `epochs` is not a positive integer, or `start` is no epoch.
+
+        >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+        >>> len(loader(split, np.arange(5), batch_size=3).repeat(4))
+        8
         """
         cursor = self._cursor
         count = None if epochs is None else whole("epochs", epochs, low=1, limit=2**31)
@@ -67,7 +94,7 @@ class Loader(Resumable):
 
 def loader(
     split: Split,
-    data: Any,
+    data: Indexable,
     *,
     batch_size: int,
     shuffle: bool = False,
@@ -75,15 +102,36 @@ def loader(
     drop_last: bool = False,
     transform: Transform | None = None,
     batch_transform: Transform | None = None,
-    weights: Any = None,
+    weights: Values | None = None,
     shard: ShardOption = None,
-    output_signature: Any = None,
+    output_signature: ExampleSpec | None = None,
 ) -> Loader:
-    """The split's rows of `data`, for `model.fit(train.repeat(), steps_per_epoch=len(train))`.
+    """Datasets of the split's rows, for `model.fit(train.repeat(), steps_per_epoch=len(train))`.
 
-    The options are those of `splitkeep.adapters.numpy.loader`, but transforms are traced, and their seeds
-    are pairs for `tf.random.stateless_*`. `output_signature` describes one example of a dataset whose
-    shapes or types cannot be told from a few rows.
+    Args:
+        split: One split, such as `splits["train"]`.
+        data: The whole data, in the order in which it was split: an array, a list, a table or a dataset, or
+            a tuple or dict of them. Batches keep that nesting.
+        batch_size: Rows a batch, on each rank.
+        shuffle: Whether each epoch has a new order. Otherwise it is row order.
+        seed: Chooses the orders and the seeds of transforms. It must be the same on every rank.
+        drop_last: Whether to drop an incomplete last step.
+        transform: Traced, and called as `transform(example, seed)` for each row. The seed is a pair, for
+            `tf.random.stateless_*`.
+        batch_transform: Traced, and called last, as `batch_transform(batch, seeds)`.
+        weights: One for each row of `data`. An epoch is then `len(split)` draws, with replacement.
+        shard: `(rank, world_size)`, for one rank's part of each step. True takes them from torch's process
+            group, or else from `RANK` and `WORLD_SIZE`.
+        output_signature: A `tf.TensorSpec` for each part of one example, where a few rows do not tell the
+            shapes and types.
+
+    Raises:
+        SplitkeepError: The data does not have the rows that were split, in that order, or an option is bad.
+            That includes a transform with stateful randomness, and data for which TensorFlow has no type.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> list(loader(split, np.arange(5) * 10, batch_size=3).epoch(0).as_numpy_iterator())
+    [array([ 0, 10, 20]), array([30, 40])]
     """
     reader = Reader.of(split, data, to_numpy)
     check_transforms(transform=transform, batch_transform=batch_transform)

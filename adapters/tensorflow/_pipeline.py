@@ -71,10 +71,10 @@ class Pipeline:
                 dataset = dataset.concatenate(self._epochs(Position(start.epoch + 1), stop))
         else:
             dataset = self._epochs(start, stop)
-        if epochs is None and len(schedule):
-            count = tf.data.INFINITE_CARDINALITY
+        if epochs is None:
+            count = tf.data.INFINITE_CARDINALITY if len(schedule) else 0
         else:
-            count = len(schedule.steps(start)) + ((epochs or 1) - 1) * len(schedule)
+            count = len(schedule.steps(start)) + (epochs - 1) * len(schedule)
         options = tf.data.Options()
         if schedule.shard:
             options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF

@@ -1,33 +1,45 @@
 """Filters an existing `tf.data` pipeline down to one split."""
 
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import tensorflow as tf
 
 from splitkeep._base.arguments import whole
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._loaders.collating import place_of
-from splitkeep._loaders.select import selector
+from splitkeep._base.nesting import place_of
+from splitkeep._loaders.select import Authority, selector
 
 from ._pipeline import as_written
 
 
 def select(
-    stream: Any,
+    stream: tf.data.Dataset,
     key: Callable[..., Any] | Hashable,
     name: str,
     *,
-    by: Any,
-    unknown: str = "error",
+    by: Authority,
+    unknown: Literal["error", "exclude"] = "error",
     block_size: int = 256,
-) -> Any:
-    """The elements of `stream` that `by` (a `Rule`, a `Manifest` or its path) puts in the split `name`.
+) -> tf.data.Dataset:
+    """The elements of a pipeline that are in one split, wherever its shuffle stands.
 
-    `key` is a function of an element, called as `Dataset.map` would call it, or the position or name of
-    its key. The stream is read once, so the result is the same wherever its shuffle stands. `block_size`
-    elements are held and looked up at once.
+    Args:
+        stream: A dataset of single elements, before batching. It is read once.
+        key: The position or name of an element's key, or a function, called as `Dataset.map` would call it.
+        name: The split to keep.
+        by: A `Manifest` or its path, whose ids are looked up, or a `Rule`, which agrees with `sk.split`.
+        unknown: Whether an id that the manifest lacks is an "error", or one to "exclude".
+        block_size: How many are held and looked up at once.
+
+    Raises:
+        SplitkeepError: There is no such split or key, or the stream is batched. An unknown id shows only as
+            the dataset runs, as `tf.errors.InvalidArgumentError`.
+
+    >>> val = select(tf.data.Dataset.range(50), lambda number: number, "val", by=sk.Rule())
+    >>> list(val.as_numpy_iterator()) == sk.split(range(50))["val"].ids
+    True
     """
     if not isinstance(stream, tf.data.Dataset):
         raise SplitkeepError(f"select() takes a tf.data.Dataset, not a {type(stream).__name__}.")

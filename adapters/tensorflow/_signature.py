@@ -2,7 +2,7 @@
 
 import os
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.nesting import flatten
+from splitkeep._base.nesting import flatten, map_leaves
 from splitkeep._base.wording import brief
-from splitkeep._loaders.collating import map_leaves, objects, stack, to_numpy
+from splitkeep._loaders.collating import objects, stack, to_numpy
 from splitkeep._loaders.reader import Reader
+
+ExampleSpec: TypeAlias = tf.TensorSpec | tuple[Any, ...] | dict[Any, Any]
+"""A `tf.TensorSpec` for each leaf of one example, nested as the example is."""
 
 PROBES = 16
 _REMEDY = "Pass output_signature=, a tf.TensorSpec for each part of one example, with None where sizes vary."
@@ -48,7 +51,7 @@ class Signature:
         if self._is_bulk:
             return rows[:1]
         spread = rows[np.unique(np.linspace(0, len(rows) - 1, PROBES).astype(np.int64))]
-        odd = [row for column in self._reader.columns for row in column.odd_rows]
+        odd = [row for feed in self._reader.feeds for row in feed.odd_rows]
         return np.concatenate([spread, np.array(odd, np.int64)])
 
     def _gather(self, rows: Positions) -> Any:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from splitkeep._base.errors import SplitkeepError, needs_extra
+from splitkeep._base.inputs import Indexable, Values
 from splitkeep._core.order import valid_epoch
-from splitkeep._loaders.base import Resumable
 from splitkeep._loaders.cursor import Cursor, FixedCursor
 from splitkeep._loaders.options import ShardOption
 from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.resumable import Resumable
 from splitkeep._loaders.schedule import Plan, Schedule
 from splitkeep._results.split import Split
 
@@ -26,7 +27,13 @@ __all__ = ["Loader", "loader", "seeded", "select"]
 
 
 class Loader(Resumable, DataLoader[Any]):
-    """A `DataLoader` whose every pass is the next epoch, and which can stop and resume at any batch."""
+    """A `DataLoader` whose every pass is the next epoch, and which can stop and resume at any batch.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> train = loader(split, np.arange(5), batch_size=3, shuffle=True)
+    >>> isinstance(train, DataLoader), len(list(train)), train.state_dict()["epoch"]
+    (True, 2, 1)
+    """
 
     dataset: Members
 
@@ -50,7 +57,19 @@ class Loader(Resumable, DataLoader[Any]):
         return replace(self.dataset.reader, collate_fn=self.collate_fn)
 
     def epoch(self, epoch: int) -> "Loader":
-        """A `DataLoader` of that epoch's batches, the same each time. It does not move this loader."""
+        """A `DataLoader` of that epoch's batches, the same each time. It does not move this loader.
+
+        Args:
+            epoch: From 0.
+
+        Raises:
+            SplitkeepError: `epoch` is not an integer of 0 or more.
+
+        >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+        >>> train = loader(split, np.arange(5), batch_size=5, shuffle=True)
+        >>> np.array_equal(next(iter(train.epoch(7))), split.order(7))
+        True
+        """
         options = worker_options(self) | {"persistent_workers": False}
         return _assemble(self._schedule, self._reader, FixedCursor(valid_epoch(epoch)), options)
 
@@ -94,7 +113,7 @@ class Loader(Resumable, DataLoader[Any]):
 
 def loader(
     split: Split,
-    data: Any,
+    data: Indexable,
     *,
     batch_size: int,
     shuffle: bool = False,
@@ -103,14 +122,35 @@ def loader(
     transform: Transform | None = None,
     collate_fn: Collate | None = None,
     batch_transform: Transform | None = None,
-    weights: Any = None,
+    weights: Values | None = None,
     shard: ShardOption = None,
     **options: Any,
 ) -> Loader:
-    """A `DataLoader` over the split's rows of `data`, which is the whole data.
+    """A `DataLoader` whose every epoch holds each row of the split once, and no other row.
 
-    The options are those of `splitkeep.adapters.numpy.loader`. Others, such as `num_workers` and
-    `pin_memory`, go to `DataLoader`.
+    Args:
+        split: One split, such as `splits["train"]`.
+        data: The whole data, in the order in which it was split: an array, a list, a table or a dataset, or
+            a tuple or dict of them. Batches keep that nesting.
+        batch_size: Rows a batch, on each rank.
+        shuffle: Whether each epoch has a new order. Otherwise it is row order.
+        seed: Chooses the orders and the seeds of transforms. It must be the same on every rank.
+        drop_last: Whether to drop an incomplete last step.
+        transform: Called first, as `transform(example, seed)`, for each row. Wrap a function of one
+            argument, such as a torchvision transform, in `seeded`.
+        collate_fn: Makes a batch from a list of examples, in place of stacking them.
+        batch_transform: Called last, as `batch_transform(batch, seeds)`.
+        weights: One for each row of `data`. An epoch is then `len(split)` draws, with replacement.
+        shard: `(rank, world_size)`, for one rank's part of each step. True takes them from torch's process
+            group, or else from `RANK` and `WORLD_SIZE`.
+        **options: For `DataLoader`, such as `num_workers` and `pin_memory`, but no sampler.
+
+    Raises:
+        SplitkeepError: The data does not have the rows that were split, in that order, or an option is bad.
+
+    >>> split = sk.split(range(5), ratios={"train": 1})["train"]
+    >>> list(loader(split, np.arange(5) * 10, batch_size=3))
+    [tensor([ 0, 10, 20]), tensor([30, 40])]
     """
     for name in ("sampler", "batch_sampler"):
         if options.pop(name, None) is not None:

@@ -11,14 +11,23 @@ import torch
 
 from splitkeep._base.arguments import check_functions
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._loaders.collating import parts_of, place_of, rebuild
+from splitkeep._base.nesting import parts_of, place_of, rebuild
 
 
 def seeded(function: Callable[[Any], Any], on: Hashable = 0) -> Callable[[Any, int], Any]:
-    """A `transform=` that runs a one-argument random `function` under the example's seed.
+    """A `transform=` that runs a random function of one argument under the example's seed.
 
-    `on` is the position or key of the part to transform, or None for the whole example. The generators of
-    torch (on the CPU), NumPy and `random` are seeded for the call, and then restored.
+    Args:
+        function: Draws from the global generators of torch (on the CPU), NumPy or `random`. They are seeded
+            for the call, and then restored.
+        on: The position or key of the part to transform, or None for the whole example.
+
+    Raises:
+        SplitkeepError: `function` is not one. While the loader is read: the example has no such part.
+
+    >>> noisy = seeded(lambda value: value + random.random())
+    >>> noisy((0, "cat"), 7) == noisy((0, "cat"), 7) != noisy((0, "cat"), 8)
+    True
     """
     check_functions(function=function)
     return _Seeded(function, on)

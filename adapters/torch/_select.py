@@ -4,14 +4,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress, islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 from torch.utils.data import DataLoader, IterableDataset
 
 from splitkeep._base.arguments import whole
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._loaders.collating import place_of
-from splitkeep._loaders.select import selector
+from splitkeep._base.nesting import place_of
+from splitkeep._loaders.select import Authority, selector
 
 
 def select(
@@ -19,14 +19,28 @@ def select(
     key: Callable[[Any], Any] | Hashable,
     name: str,
     *,
-    by: Any,
-    unknown: str = "error",
+    by: Authority,
+    unknown: Literal["error", "exclude"] = "error",
     block_size: int = 256,
 ) -> "Selected":
-    """The examples of `stream` that `by` (a `Rule`, a `Manifest` or its path) puts in the split `name`.
+    """An `IterableDataset` of the examples of a stream that are in one split.
 
-    `key` is a function of an example, or the position or name of its key. The stream's own order and
-    sharding among workers stay as they are. `block_size` examples are held and looked up at once.
+    Args:
+        stream: Single examples that can be read again in every epoch. An `IterableDataset` keeps its own
+            order, and its own sharding among workers.
+        key: The position or name of an example's key, or a function of the example.
+        name: The split to keep.
+        by: A `Manifest` or its path, whose ids are looked up, or a `Rule`, which agrees with `sk.split`.
+        unknown: Whether an id that the manifest lacks is an "error", or one to "exclude".
+        block_size: How many are held and looked up at once.
+
+    Raises:
+        SplitkeepError: There is no such split, or the stream can be read only once. While it is read: an id
+            is unknown, or the stream is batched.
+
+    >>> val = select([{"id": number} for number in range(50)], "id", "val", by=sk.Rule())
+    >>> [example["id"] for example in val] == sk.split(range(50))["val"].ids
+    True
     """
     if not isinstance(stream, Iterable) or isinstance(stream, Iterator | DataLoader):
         raise SplitkeepError(

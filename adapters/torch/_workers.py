@@ -67,7 +67,7 @@ def _as_it_is(batch: Any) -> Any:
 def refuse_polars_after_fork(reader: Reader, loader: DataLoader[Any]) -> None:
     if not loader.num_workers or _start_method(loader) != "fork":
         return
-    sources = [column.source for column in reader.columns if column.row_bytes is None]
+    sources = [feed.source for feed in reader.feeds if feed.row_bytes is None]
     functions = [reader.transform, reader.collate_fn, reader.batch_transform, loader.worker_init_fn]
     if reaches_polars([*sources, *functions]):
         raise SplitkeepError(

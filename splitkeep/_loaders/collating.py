@@ -1,7 +1,7 @@
 """Turns examples into a batch with the same nesting."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Number
 from typing import Any
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.kinds import is_a
-from splitkeep._base.wording import brief, few
+from splitkeep._base.nesting import map_leaves, parts_of, rebuild
+from splitkeep._base.wording import few
 
 _PLAIN = (Number, str, bytes, list, np.generic)
 
@@ -24,41 +25,6 @@ def objects(items: Sequence[Any]) -> NDArray[np.object_]:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def rebuild(like: Any, parts: Iterable[Any]) -> Any:
-    """A container of the same kind as `like` that holds `parts`."""
-    if isinstance(like, Mapping):
-        return dict(zip(like, parts, strict=True))
-    if isinstance(like, list):
-        return list(parts)
-    return like._make(parts) if hasattr(like, "_make") else tuple(parts)
-
-
-def parts_of(example: Any) -> dict[Any, Any]:
-    """An example's parts by key or position. A plain value has none."""
-    if isinstance(example, Mapping):
-        return dict(example)
-    return dict(enumerate(example)) if isinstance(example, tuple | list) else {}
-
-
-def place_of(example: Any, name: Hashable, option: str, otherwise: str) -> Hashable:
-    """The key in `parts_of(example)` that the value `name` of `option` means."""
-    if name in (fields := getattr(example, "_fields", ())):
-        return int(fields.index(name))
-    if name not in (parts := parts_of(example)):
-        raise SplitkeepError(
-            f"{option}={brief(name)} is not one of the example's parts, which are: "
-            f"{few(fields or parts) or 'none'}. Name one of them, or pass {otherwise}."
-        )
-    return name
-
-
-def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
-    if isinstance(tree, tuple | dict):
-        parts = tree.values() if isinstance(tree, dict) else tree
-        return rebuild(tree, [map_leaves(function, part) for part in parts])
-    return function(tree)
-
-
 def private_copy(example: Any) -> Any:
     """An example that a transform may edit in place without touching the data."""
     return map_leaves(_copy_leaf, example)
@@ -69,6 +35,8 @@ def _copy_leaf(leaf: Any) -> Any:
         return leaf.copy()
     if isinstance(leaf, list):
         return [item if isinstance(item, int | float | str) else private_copy(item) for item in leaf]
+    if isinstance(leaf, dict | tuple):  # a subclass of the user's, which the walker does not enter
+        return private_copy(rebuild(leaf, parts_of(leaf).values()))
     return leaf.clone() if is_tensor(leaf) else leaf
 
 
@@ -86,7 +54,8 @@ def stack(examples: Sequence[Any]) -> Any:
         _require_alike([sorted(map(repr, each)) if isinstance(each, Mapping) else None for each in examples])
         return {key: stack([example[key] for example in examples]) for key in first}
     # A list of arrays, such as two views of an image, is nesting. A list of plain values is one array.
-    if isinstance(first, tuple) or (isinstance(first, list) and first and not isinstance(first[0], _PLAIN)):
+    is_list_of_arrays = isinstance(first, list) and bool(first) and not isinstance(first[0], _PLAIN)
+    if isinstance(first, tuple) or is_list_of_arrays:
         _require_alike([len(each) if isinstance(each, tuple | list) else None for each in examples])
         parts = [stack(part) for part in zip(*examples, strict=True)]
         return rebuild(first, parts) if isinstance(first, tuple) else tuple(parts)
@@ -94,9 +63,10 @@ def stack(examples: Sequence[Any]) -> Any:
         _require_alike([tuple(getattr(each, "shape", ())) for each in examples])
         # In a worker, this stacks straight into shared memory.
         return sys.modules["torch"].utils.data.default_collate(examples)
-    if isinstance(first, str | bytes) or not (isinstance(first, _PLAIN) or _is_array_like(first)):
+    if isinstance(first, str | bytes):
         return objects(examples)
-    return _stack_arrays(examples)
+    suits_numpy = isinstance(first, _PLAIN) or _is_array_like(first)
+    return _stack_arrays(examples) if suits_numpy else objects(examples)
 
 
 def _is_array_like(value: object) -> bool:

@@ -32,6 +32,7 @@ class Pass:
 class Cursor:
     def __init__(self) -> None:
         self.start = Position()
+        """Where the next pass begins."""
         self.origin = Position()
         """Where `state_dict(steps=)` counts from."""
         self.loaded: Saved | None = None
@@ -41,10 +42,14 @@ class Cursor:
         self._latest: Pass | None = None
         self._open: list[Pass] = []
         self._looked = False
+        """Whether the pass before was a mere look. A second one in a row uses up the epoch."""
         self._moves = 0
+        """Lets a pass tell that the cursor was moved while it ran."""
 
     def move(self, start: Position) -> None:
-        self.start, self._latest, self._looked, self.uncounted = start, None, False, None
+        self.start = start
+        self._latest = self.uncounted = None
+        self._looked = False
         self._moves += 1
 
     def load(self, saved: Saved) -> None:
@@ -68,9 +73,12 @@ class Cursor:
         if latest is None:
             return self.start
         outer = [each for each in self._open if not (each is latest or each.is_look or each.is_finished)]
-        if outer and latest.is_look and latest not in self._open:
+        if not outer:
+            return latest.position
+        is_closed = latest not in self._open
+        if is_closed and latest.is_look:
             return outer[-1].position
-        if outer and (latest.is_finished or latest not in self._open):
+        if is_closed or latest.is_finished:
             raise SplitkeepError(
                 "The loader was iterated again while an earlier pass is still open, so its position is "
                 "ambiguous. Use loader.epoch(k) for the inner pass, or delete the abandoned iterator."
@@ -104,7 +112,8 @@ class Cursor:
         current.is_look = False
         # A `set_epoch` or `load_state_dict` since the pass began has the last word.
         if moves == self._moves:
-            self.start, self.loaded, self._looked = max(self.start, following), None, False
+            self.start = max(self.start, following)
+            self.loaded, self._looked = None, False
 
 
 class FixedCursor(Cursor):

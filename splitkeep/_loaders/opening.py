@@ -1,4 +1,4 @@
-"""Recognises the data given to a loader, and opens it as columns."""
+"""Recognises the data given to a loader, and opens it as feeds."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,10 +12,10 @@ from splitkeep._base.foreign.taking import length
 from splitkeep._base.foreign.unwrapping import spread_table, unwrap
 from splitkeep._base.nesting import flatten
 from splitkeep._loaders.collating import is_tensor
-from splitkeep._loaders.columns import ArrayColumn, Column, SparseColumn, TensorColumn, list_column
+from splitkeep._loaders.feeds import ArrayFeed, Feed, SparseFeed, TensorFeed, list_feed
 
 
-def open_columns(data: Any) -> tuple[list[Column], PyTreeSpec]:
+def open_feeds(data: Any) -> tuple[list[Feed], PyTreeSpec]:
     leaves, nesting = flatten(data)
     leaves, nesting = flatten(nesting.unflatten([spread_table(leaf) for leaf in leaves]))
     if not leaves:
@@ -23,20 +23,26 @@ def open_columns(data: Any) -> tuple[list[Column], PyTreeSpec]:
     return [_open(unwrap(leaf)) for leaf in leaves], nesting
 
 
-def _open(leaf: Any) -> Column:
+def _open(leaf: Any) -> Feed:
     if is_a(leaf, "numpy.ma", "MaskedArray"):
         raise SplitkeepError("A batch would lose this array's mask. Pass array.filled(value) and array.mask.")
     if isinstance(leaf, np.ndarray):
-        return list_column(leaf.tolist()) if leaf.dtype == object and leaf.ndim == 1 else ArrayColumn(leaf)
+        return list_feed(leaf.tolist()) if leaf.dtype == object and leaf.ndim == 1 else ArrayFeed(leaf)
     if type(leaf) in (list, tuple):
-        return list_column(leaf)
+        return list_feed(leaf)
     if is_tensor(leaf):
-        return TensorColumn(leaf)
+        return TensorFeed(leaf)
     if is_a(leaf, "scipy.sparse", "spmatrix", "sparray"):
-        return SparseColumn(leaf)
-    if length(leaf) is None or isinstance(leaf, Mapping) or is_a(leaf, "torch.utils.data", "IterableDataset"):
+        return SparseFeed(leaf)
+    if not has_positions(leaf):
         raise SplitkeepError(
             f"A loader reads rows by position, which a {type(leaf).__name__} does not offer. Pass arrays, "
             "lists, a table or a dataset with len() and [i]. To filter a stream, use select()."
         )
-    return Column(leaf)
+    return Feed(leaf)
+
+
+def has_positions(data: Any) -> bool:
+    """Whether `data` has a row at each position, unlike a stream or a mapping."""
+    is_stream = is_a(data, "torch.utils.data", "IterableDataset")
+    return length(data) is not None and not is_stream and not isinstance(data, Mapping)

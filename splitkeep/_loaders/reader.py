@@ -10,15 +10,18 @@ from optree import PyTreeSpec
 from splitkeep._base.arguments import check_functions
 from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.nesting import map_leaves
 from splitkeep._base.wording import brief
-from splitkeep._loaders.collating import map_leaves, private_copy, stack
-from splitkeep._loaders.columns import Column
-from splitkeep._loaders.opening import open_columns
+from splitkeep._loaders.collating import private_copy, stack
+from splitkeep._loaders.feeds import Feed
+from splitkeep._loaders.opening import open_feeds
 from splitkeep._loaders.schedule import Plan
 from splitkeep._results.split import Split
 
 Transform = Callable[[Any, Any], Any]
+"""A function of an example and its seed, or of a batch and its seeds."""
 Collate = Callable[[list[Any]], Any]
+"""A function from a list of examples to a batch."""
 Request = tuple[Positions, Positions | None]
 """One batch's rows in the data, and their seeds if a transform needs them."""
 
@@ -30,7 +33,7 @@ BLOCK_BYTES = 1 << 19
 class Reader:
     """All that a worker needs. It holds nothing that grows with the number of ids but the data itself."""
 
-    columns: list[Column]
+    feeds: list[Feed]
     nesting: PyTreeSpec
     convert: Callable[[Any], Any]
     """Turns one leaf of a batch into the framework's type."""
@@ -56,16 +59,20 @@ class Reader:
         check_functions(collate_fn=collate_fn)
         check_transforms(transform=transform, batch_transform=batch_transform)
         split._check(data)
-        return cls(*open_columns(data), convert, transform, collate_fn, batch_transform)
+        return cls(*open_feeds(data), convert, transform, collate_fn, batch_transform)
 
     @property
     def needs_seeds(self) -> bool:
         return self.transform is not None or self.batch_transform is not None
 
+    @property
+    def needs_examples(self) -> bool:
+        return self.transform is not None or self.collate_fn is not None
+
     def batches_in_block(self, batch_size: int, block_bytes: int = BLOCK_BYTES) -> int | None:
         """How many batches to gather at once, or None if the data is read row by row."""
-        sizes = [column.row_bytes for column in self.columns if column.row_bytes is not None]
-        if len(sizes) < len(self.columns):
+        sizes = [feed.row_bytes for feed in self.feeds if feed.row_bytes is not None]
+        if len(sizes) < len(self.feeds):
             return None
         return max(1, block_bytes // (batch_size * max(sum(sizes), 8)))
 
@@ -78,7 +85,7 @@ class Reader:
 
     def read(self, plan: Plan) -> Iterator[Any]:
         per_block = self.batches_in_block(plan.steps.batch_size)
-        if per_block is None or self.transform is not None or self.collate_fn is not None:
+        if per_block is None or self.needs_examples:
             return map(self.__getitem__, self.requests(plan))
         batches = self._read_blocks(plan, per_block)
         if self.batch_transform is None:
@@ -87,19 +94,19 @@ class Reader:
 
     def __getitem__(self, request: Request) -> Any:
         rows, seeds = request
-        if self.transform is not None or self.collate_fn is not None:
+        if self.needs_examples:
             return self.collate(self.examples(rows, seeds), seeds)
-        parts = [map_leaves(self.convert, column.take(rows)) for column in self.columns]
+        parts = [map_leaves(self.convert, feed.take(rows)) for feed in self.feeds]
         return self._finish(self.nesting.unflatten(parts), seeds)
 
     def examples(self, rows: Positions, seeds: Positions | None) -> list[Any]:
-        parts = [column.examples(rows) for column in self.columns]
+        parts = [feed.examples(rows) for feed in self.feeds]
         if self.transform is None or seeds is None:
             return list(map(self.nesting.unflatten, zip(*parts, strict=True)))
         # Gathered rows are copies already.
         owned = [
-            part if column.row_bytes is not None else map(private_copy, part)
-            for column, part in zip(self.columns, parts, strict=True)
+            part if feed.row_bytes is not None else map(private_copy, part)
+            for feed, part in zip(self.feeds, parts, strict=True)
         ]
         examples = map(self.nesting.unflatten, zip(*owned, strict=True))
         return [self.transform(example, seed) for example, seed in zip(examples, seeds.tolist(), strict=True)]
@@ -116,7 +123,7 @@ class Reader:
         for start, stop, size in plan.steps.runs():
             for first in range(start, stop, size * per_block):
                 rows = plan.rows(slice(first, min(first + size * per_block, stop)))
-                blocks = [column.take(rows) for column in self.columns]
+                blocks = [feed.take(rows) for feed in self.feeds]
                 cut = [block.reshape(len(rows) // size, size, *block.shape[1:]) for block in blocks]
                 parts = [map(self.convert, block) for block in cut]
                 yield from map(self.nesting.unflatten, zip(*parts, strict=True))

@@ -136,7 +136,8 @@ class Plan:
     def seeds(self) -> Positions:
         tokens = self.schedule.tokens
         if self.schedule.lottery:
-            mine = self.steps.share(drawn_tokens(tokens, self._order).view(np.int64)).view(np.uint64)
+            drawn = drawn_tokens(tokens, self._order)
+            mine = self.steps.share(drawn.view(np.int64)).view(np.uint64)
         else:
             mine = tokens[self.members]
         return self.schedule.seeds(mine, self.steps.start.epoch)
@@ -148,7 +149,8 @@ class Plan:
     def spans(self) -> Iterator[slice]:
         """Each batch, as a slice of `members` and `seeds`."""
         for start, stop, size in self.steps.runs():
-            yield from map(slice, range(start, stop, size), range(start + size, stop + 1, size))
+            for first in range(start, stop, size):
+                yield slice(first, first + size)
 
 
 def _digest(values: Hashes) -> str:

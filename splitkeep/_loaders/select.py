@@ -1,11 +1,11 @@
 """Which keys of a stream belong to a split.
 
-A selector runs in loader workers, where Polars hangs after a fork, so it holds only NumPy arrays.
+A selector runs in forked workers, so it holds only NumPy arrays.
 """
 
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from xxhash import xxh64_intdigest
@@ -14,6 +14,7 @@ from splitkeep._base.arguments import choice
 from splitkeep._base.arrays import Codes, Hashes, Mask
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import hash_column, salt_seed
+from splitkeep._base.inputs import PathLike
 from splitkeep._base.sorting import stable_order
 from splitkeep._base.wording import few
 from splitkeep._core.key_rules import key_bytes
@@ -22,9 +23,12 @@ from splitkeep._core.ratios import split_code
 from splitkeep._core.rule import Rule
 from splitkeep._results.manifest import Manifest, as_manifest
 
+Authority: TypeAlias = Rule | Manifest | PathLike
+"""What says which split a key is in: a rule, a manifest, or a manifest's path."""
 
-def selector(by: Any, name: str, *, unknown: str = "error") -> "Selector":
-    """A function from a block of keys to a mask. `by` is a `Rule`, a `Manifest` or a manifest's path."""
+
+def selector(by: Authority, name: str, *, unknown: str = "error") -> "Selector":
+    """A function from a block of keys to a mask."""
     choice("unknown", unknown, "error", "exclude")
     if isinstance(by, Rule):
         return Selector(by, split_code(by.names, name), unknown)
@@ -39,8 +43,8 @@ class Selector:
     unknown: str
 
     def __call__(self, keys: Any) -> Mask:
-        exact = isinstance(keys, np.ndarray) and keys.dtype.kind in "iuOSU"
-        keys = keys.tolist() if exact else list(keys)
+        converts_exactly = isinstance(keys, np.ndarray) and keys.dtype.kind in "iuOSU"
+        keys = keys.tolist() if converts_exactly else list(keys)
         texts = key_bytes(keys, "stream's key")
         if isinstance(self.by, Rule):
             codes = self.by._codes(_hashes(texts, salt_seed(self.by.salt)))
@@ -73,8 +77,9 @@ class _HashedPins:
         first, second = _hashes(texts, 0), _hashes(texts, 1)
         at, end = np.searchsorted(self.first, first), np.searchsorted(self.first, first, side="right")
         codes = np.full(len(texts), NEW, np.int8)
-        while len(open_ := np.flatnonzero(at < end)):
-            found = open_[self.second[at[open_]] == second[open_]]
+        # One round for each id that shares a first hash, so nearly always one.
+        while len(pending := np.flatnonzero(at < end)):
+            found = pending[self.second[at[pending]] == second[pending]]
             codes[found] = self.codes[at[found]]
             at += 1
         return codes

@@ -50,6 +50,7 @@ class Steps:
                 full, rest = full - 1, rest + batch_size * ranks
                 tail = (rest - rest // 2, rest // 2)
             else:
+                # Equal steps and every row once cannot both hold. Training needs the first.
                 tail = (ranks if may_repeat else rest,)
         return cls(start, batch_size, shard, full, tail)
 
@@ -62,9 +63,11 @@ class Steps:
         return self.batch_size * self.shard.world_size
 
     def after(self, taken: int) -> Position:
+        """The position once `taken` steps are done."""
         if taken >= self.full + len(self.tail):
             return Position(self.start.epoch + 1)
-        rows = min(taken, self.full) * self.global_batch + sum(self.tail[: max(taken - self.full, 0)])
+        full_steps = min(taken, self.full)
+        rows = full_steps * self.global_batch + sum(self.tail[: taken - full_steps])
         return Position(self.start.epoch, self.start.rows + rows)
 
     def runs(self) -> list[Run]:
@@ -91,6 +94,7 @@ class Steps:
         for size in self.tail:
             each, extra = divmod(size, ranks)
             begin = first + rank * each + min(rank, extra)
-            if span := range(begin, begin + each + (rank < extra)):
-                yield span
+            mine = each + 1 if rank < extra else each
+            if mine:
+                yield range(begin, begin + mine)
             first += size

@@ -37,3 +37,10 @@ def unwrap(leaf: Any) -> Any:
     if is_a(leaf, "tensorflow", "Tensor", "Variable") or is_a(leaf, "jax", "Array"):
         return np.asarray(leaf)
     return leaf
+
+
+def read_examples(dataset: Any, rows: list[int]) -> list[Any]:
+    """What `[i]` gives for each row. A Hugging Face dataset gives them far faster in one call."""
+    if is_a(dataset, "datasets", "Dataset"):
+        return list(dataset.__getitems__(rows))
+    return [dataset[row] for row in rows]

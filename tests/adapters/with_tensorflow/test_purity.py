@@ -1,4 +1,4 @@
-"""Four faults of plain TensorFlow and JSON, each beside what splitkeep does. All modes share this process."""
+"""A dataset gives the same values on every read, and in every mode. All modes share this process."""
 
 import gc
 import json
@@ -64,21 +64,6 @@ def with_an_initializable_iterator(make):
         return drain(session, iterator.get_next())
 
 
-def test_plain_shuffle_then_take_and_skip_leaks():
-    shuffled = tf.data.Dataset.range(1000).shuffle(1000, seed=0)
-    assert len(set(flat(shuffled.take(200).batch(200))) & set(flat(shuffled.skip(200).batch(200)))) > 100
-
-
-def test_a_plain_split_changes_when_it_is_merely_inspected():
-    def val(looks):
-        shuffled = tf.data.Dataset.range(1000).shuffle(1000, seed=0)
-        for _ in range(looks):
-            next(iter(shuffled))
-        return set(flat(shuffled.take(200).batch(200)))
-
-    assert val(looks=0) == val(looks=0) != val(looks=1)
-
-
 def test_no_val_id_is_in_any_train_epoch_however_the_data_is_inspected(tmp_path):
     ids = np.arange(10)
     splits = sk.freeze(tmp_path / "splits.json", ids)
@@ -90,11 +75,6 @@ def test_no_val_id_is_in_any_train_epoch_however_the_data_is_inspected(tmp_path)
         assert sorted(flat(val)) == splits["val"].indices.tolist()
     tf.random.set_seed(None)
     assert set(flat(train.repeat(5))) == set(ids) - set(flat(val))
-
-
-def test_a_plain_random_map_disagrees_with_itself():
-    noisy = tf.data.Dataset.range(20).map(lambda _: tf.random.uniform([]))
-    assert any(left != right for left, right in tf.data.Dataset.zip(noisy, noisy))
 
 
 def test_a_dataset_zipped_with_itself_agrees(splits):
@@ -110,12 +90,6 @@ def test_a_stateful_random_transform_is_refused(splits, option):
     noise = tf.function(lambda: tf.random.uniform([]))
     with pytest.raises(sk.SplitkeepError, match=f"^{option} uses stateful .*RandomUniform.*stateless_"):
         loader(splits["train"], ROWS / 2, batch_size=8, **{option: lambda data, seed: noise()})
-
-
-def test_a_plain_eager_dataset_fails_in_a_graph():
-    dataset = tf.data.Dataset.from_tensor_slices(ROWS).batch(8)
-    with pytest.raises((RuntimeError, ValueError, AttributeError, TypeError)):
-        with_an_initializable_iterator(lambda: dataset)
 
 
 @pytest.mark.parametrize(
@@ -138,10 +112,6 @@ def test_a_loader_made_inside_a_graph(splits):
 def test_a_graph_cannot_iterate_the_loader_itself(splits):
     with tf.Graph().as_default(), pytest.raises(sk.SplitkeepError, match=r"loader.epoch\(k\)"):
         iter(loader(splits["val"], ROWS, batch_size=8))
-
-
-def test_plain_json_turns_tuples_into_lists_and_integer_keys_into_text():
-    assert json.loads(json.dumps({0: ("cat", 3)})) == {"0": ["cat", 3]}
 
 
 @pytest.mark.parametrize("name", ["splits.json", "splits.parquet"])

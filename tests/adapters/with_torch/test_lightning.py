@@ -11,7 +11,7 @@ from lightning.pytorch.callbacks import BasePredictionWriter
 import splitkeep as sk
 from splitkeep.adapters.torch import loader
 
-program = runpy.run_path(str(Path(__file__).parent / "programs" / "lightning_fit.py"))
+program = runpy.run_path(str(Path(__file__).parents[1] / "programs" / "lightning_fit.py"))
 fit = program["fit"]
 
 pytestmark = pytest.mark.filterwarnings("ignore:::lightning")

@@ -1,4 +1,4 @@
-"""The kinds of column that a loader reads. None holds a Polars object, which would hang a forked worker."""
+"""A feed supplies one part of each example, from one column or dataset. Each kind reads in its own way."""
 
 import math
 import sys
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Positions
-from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.foreign.unwrapping import read_examples
 from splitkeep._loaders.collating import is_tensor, objects, private_copy, stack, to_numpy
 from splitkeep._loaders.mapped import Mapped, locate
 
 
-class Column:
+class Feed:
     """Anything with `len` and `[i]`. It is always indexed, since its `[i]` may do real work."""
 
     row_bytes: int | None = None
@@ -26,15 +26,15 @@ class Column:
         self.source = source
 
     def examples(self, rows: Positions) -> list[Any]:
-        if is_a(self.source, "datasets", "Dataset"):
-            return list(self.source.__getitems__(rows.tolist()))
-        return [self.source[row] for row in rows.tolist()]
+        """The rows one by one, for a transform or a collate function."""
+        return read_examples(self.source, rows.tolist())
 
     def take(self, rows: Positions) -> Any:
+        """The rows as one batch."""
         return stack(self.examples(rows))
 
 
-class ArrayColumn(Column):
+class ArrayFeed(Feed):
     def __init__(self, source: NDArray[Any] | Mapped) -> None:
         self.source = source.open() if isinstance(source, Mapped) else np.asarray(source)
         self.row_bytes = self.source.itemsize * math.prod(self.source.shape[1:])
@@ -49,7 +49,7 @@ class ArrayColumn(Column):
         return _gather(self.source, rows)
 
 
-class TensorColumn(Column):
+class TensorFeed(Feed):
     """Keeps no NumPy view: that would dangle once torch moved the tensor into shared memory."""
 
     def __init__(self, source: Any) -> None:
@@ -67,7 +67,7 @@ class TensorColumn(Column):
         return _gather(array, rows)
 
 
-class SparseColumn(Column):
+class SparseFeed(Feed):
     """A SciPy sparse matrix, made dense a batch at a time."""
 
     def __init__(self, source: Any) -> None:
@@ -81,7 +81,7 @@ class SparseColumn(Column):
         return self.source[rows].toarray()
 
 
-class TextColumn(Column):
+class TextFeed(Feed):
     """Strings packed in one buffer. A forked worker would copy every page of objects that it read."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -98,7 +98,7 @@ class TextColumn(Column):
         return objects(self.examples(rows))
 
 
-class RaggedColumn(Column):
+class RaggedFeed(Feed):
     """Rows of different shapes. A batch is an object array of them, even if it happens to be regular."""
 
     def __init__(self, source: Sequence[Any], odd_rows: Sequence[int]) -> None:
@@ -113,19 +113,20 @@ def _gather(array: NDArray[Any], rows: Positions) -> NDArray[Any]:
     return array.take(rows, axis=0) if array.flags.c_contiguous and array.flags.aligned else array[rows]
 
 
-def list_column(items: Sequence[Any]) -> Column:
+def list_feed(items: Sequence[Any]) -> Feed:
     kinds = set(map(type, items))
     if all(issubclass(kind, str) for kind in kinds):
-        return TextColumn(items)
+        return TextFeed(items)
     if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
         numbers = np.array(items)
         # NumPy rounds integers that fit no single integer type.
-        return ArrayColumn(objects(items) if kinds == {int} and numbers.dtype.kind == "f" else numbers)
+        is_rounded = kinds == {int} and numbers.dtype.kind == "f"
+        return ArrayFeed(objects(items) if is_rounded else numbers)
     if kinds == {list}:
-        return _arrays_column(_as_arrays(items))
+        return _arrays_feed(_as_arrays(items))
     if all(issubclass(kind, np.ndarray) for kind in kinds) or all(map(is_tensor, items)):
-        return _arrays_column(items)
-    return Column(items)
+        return _arrays_feed(items)
+    return Feed(items)
 
 
 def _as_arrays(lists: Sequence[list[Any]]) -> list[NDArray[Any]]:
@@ -143,11 +144,12 @@ def _as_array(row: list[Any]) -> NDArray[Any]:
     return np.array(row, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _arrays_column(arrays: Sequence[Any]) -> Column:
+def _arrays_feed(arrays: Sequence[Any]) -> Feed:
     row_of_shape = {tuple(array.shape): row for row, array in enumerate(arrays)}
     if len(row_of_shape) == 1:
-        return Column(arrays)
-    row_of_size = {size: row for shape, row in row_of_shape.items() for size in enumerate(shape)}
-    axes = {axis for axis, _ in row_of_size}
-    extremes = [pick(size for size in row_of_size if size[0] == axis) for axis in axes for pick in (min, max)]
-    return RaggedColumn(arrays, sorted({row_of_size[size] for size in extremes}))
+        return Feed(arrays)
+    odd_rows = set()
+    for axis in range(max(map(len, row_of_shape))):
+        row_of_size = {shape[axis]: row for shape, row in row_of_shape.items() if axis < len(shape)}
+        odd_rows |= {row_of_size[min(row_of_size)], row_of_size[max(row_of_size)]}
+    return RaggedFeed(arrays, sorted(odd_rows))
