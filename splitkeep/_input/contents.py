@@ -1,7 +1,8 @@
 """Digests of contents (files, texts, bytes, array rows), by which identical rows are found."""
 
+import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,24 +14,18 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import ContentIds, as_column
+from splitkeep._base.inputs import Values
 from splitkeep._base.progress import with_progress
-from splitkeep._base.wording import brief, few
+from splitkeep._base.wording import brief
+from splitkeep._input.folders.locating import are_paths, locate
 from splitkeep._input.walking import as_text, unreadable
 
 BLOCK_BYTES = 1 << 18
 FILES_PER_TASK = 64
-ALWAYS_TRIED = 100
 THREADS = min(max(os.cpu_count() or 1, 2), 4)
 """More would spend their time waiting for each other, where files are small and cached."""
 
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_FILE_LIKE = (
-    r"^(?:[^\n]{0,1000}[^\s.]\.[A-Za-z][A-Za-z0-9]{1,6}|\S*[/\\]\S+|(?:\.{0,2}/|[A-Za-z]:\\)[^\n]*/[^\n]+)$"
-)
-_SAY_TEXTS = (
-    "If they are the texts themselves, pass them as bytes (text.encode()), or name a file's column with "
-    "sk.File(path, texts=[column])."
-)
 
 
 def digest_contents(values: Any, base: Path | None = None) -> pl.Series:
@@ -54,7 +49,7 @@ def digest_contents(values: Any, base: Path | None = None) -> pl.Series:
 
 def digest_files(paths: Sequence[bytes]) -> pl.Series:
     """The digest of each file. Threads overlap the waits, which are most of the time on a cold disk."""
-    step = min(FILES_PER_TASK, len(paths) // FILES_PER_TASK + 1)
+    step = min(FILES_PER_TASK, len(paths) // FILES_PER_TASK + 1)  # a few large files still share the threads
     tasks = (paths[start : start + step] for start in range(0, len(paths), step))
     with ThreadPoolExecutor(THREADS) as pool:
         batches = pool.map(lambda task: [_digest_file(path) for path in task], tasks)
@@ -105,17 +100,16 @@ def _digest_rows(array: NDArray[Any]) -> list[str | None]:
 
 
 def _digest_mixed(items: list[Any], base: Path | None) -> pl.Series:
-    is_named = [isinstance(item, str | os.PathLike) for item in items]
-    digests = [None if named else _digest_item(item) for item, named in zip(items, is_named, strict=True)]
-    named = [item for item, is_name in zip(items, is_named, strict=True) if is_name]
-    are_files = any(isinstance(item, os.PathLike) for item in named)
-    strings = _as_strings([as_text(os.fsencode(item)) if are_files else str(item) for item in named])
-    found = _digest_strings(strings, base, are_files)
-    return pl.Series(digests, dtype=pl.String).scatter(np.flatnonzero(is_named), found)
+    digests = [None if isinstance(item, str | os.PathLike) else _digest_item(item) for item in items]
+    written = {row: item for row, item in enumerate(items) if isinstance(item, str | os.PathLike)}
+    are_files = any(isinstance(item, os.PathLike) for item in written.values())
+    strings = [as_text(os.fsencode(item)) if are_files else str(item) for item in written.values()]
+    found = _digest_strings(_as_strings(strings), base, are_files)
+    return pl.Series(digests, dtype=pl.String).scatter(np.fromiter(written, np.int64), found)
 
 
 def _digest_item(item: Any) -> str | None:
-    if item is None or (isinstance(item, float) and item != item):
+    if item is None or (isinstance(item, float) and math.isnan(item)):
         return None
     if isinstance(item, bytes | bytearray | memoryview):
         return xxh3_128_hexdigest(bytes(item)) if len(item) else None
@@ -131,7 +125,7 @@ def _digest_item(item: Any) -> str | None:
     return _digest_rows(array[np.newaxis])[0]
 
 
-def _as_strings(items: list[str | None]) -> pl.Series:
+def _as_strings(items: Sequence[str | None]) -> pl.Series:
     try:
         return pl.Series(items, dtype=pl.String)
     except UnicodeEncodeError as error:
@@ -140,45 +134,25 @@ def _as_strings(items: list[str | None]) -> pl.Series:
 
 def _digest_strings(strings: pl.Series, base: Path | None, are_files: bool = False) -> pl.Series:
     filled = strings.filter(strings != "")
-    roots = [b""] if base is None else [b"", os.fsencode(base)]
-    if not (are_files or _name_files(filled, roots)):
+    if not (are_files or are_paths(filled, base)):
         return _digest_bytes(strings.cast(pl.Binary))
     names = filled.unique(maintain_order=True)
-    digests = digest_files(_locate(names, roots))
+    digests = digest_files(locate(names, base))
     return strings.replace_strict(names, digests, default=None, return_dtype=pl.String).alias("")
 
 
-def _name_files(strings: pl.Series, roots: list[bytes]) -> bool:
-    """Whether these are paths: most look like one, or any is one. Prose is spared a look at the disk."""
-    file_like = strings.filter(strings.str.contains(_FILE_LIKE))
-    tried = pl.concat([strings.head(ALWAYS_TRIED), file_like]).unique()
-    return 2 * len(file_like) > len(strings) or any(
-        os.path.isfile(path) for root in roots for path in _under(root, tried)
-    )
+def content_ids(contents: Values) -> ContentIds:
+    """Ids for rows that have none: the digest of each array row, text or file. Equal rows share an id.
 
+    Args:
+        contents: An array, or a column of texts, bytes or file paths. A path stands for its file's bytes.
 
-def _locate(names: pl.Series, roots: list[bytes]) -> list[bytes]:
-    """The paths under the first root that has every file. Mixing roots could pick up a namesake."""
-    absent = []
-    for root in roots:
-        paths = list(_under(root, names))
-        absent.append(names.filter(~pl.Series(map(os.path.isfile, paths), dtype=pl.Boolean)))
-        if absent[-1].is_empty():
-            return paths
-    missing = min(absent, key=len)
-    places = " or ".join(brief(os.fsdecode(os.path.abspath(root))) for root in roots)
-    raise SplitkeepError(
-        f"The contents look like file paths, but {len(missing):,} of {len(names):,} name no file from "
-        f"{places}: {few(missing, len(missing))}. Mend the paths, or run from the folder that they start in. "
-        + _SAY_TEXTS
-    )
+    Raises:
+        SplitkeepError: A value has no bytes to compare, or the values are paths and a file is missing.
 
-
-def _under(root: bytes, names: pl.Series) -> Iterator[bytes]:
-    return (os.path.join(root, name) for name in names.cast(pl.Binary).to_list())
-
-
-def content_ids(contents: Any) -> ContentIds:
-    """Ids for rows that have none: the digest of each array row, text or file. Equal rows share an id."""
+    >>> first, second, third = sk.content_ids(["a text", "another text", "a text"])
+    >>> first == third != second
+    True
+    """
     digests = digest_contents(as_column(contents, "content"))
     return ContentIds(digests.fill_null(xxh3_128_hexdigest(b"")))

@@ -16,18 +16,16 @@ SYSTEM_NAMES = frozenset(
 def walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[bytes]]]:
     """Each file with its relative name, in no order. Links are followed, hidden and system files skipped."""
     root = os.fsencode(folder)
-    pending: list[tuple[bytes, str, frozenset[bytes]]] = [(root, "", frozenset())]
+    # Each folder to list, its relative name, and the real paths of the folders from the root down to it.
+    pending: list[tuple[bytes, str, tuple[bytes, ...]]] = [(root, "", (os.path.realpath(root),))]
     try:
         while pending:
-            directory, prefix, above = pending.pop()
-            real = os.path.realpath(directory)
-            if real in above:
-                raise SplitkeepError(f"{_shown(directory)} links back to a folder above it. Remove the link.")
+            directory, prefix, trail = pending.pop()
             for entry in _visible(directory):
                 if entry.is_file():
                     yield prefix + as_text(entry.name), entry
                 elif entry.is_dir():
-                    pending.append((entry.path, f"{prefix}{as_text(entry.name)}/", above | {real}))
+                    pending.append((entry.path, f"{prefix}{as_text(entry.name)}/", _extended(trail, entry)))
                 elif not os.path.exists(entry.path):
                     raise SplitkeepError(f"{_shown(entry.path)} is a broken link. Mend it or remove it.")
     except OSError as error:
@@ -43,6 +41,13 @@ def as_text(name: bytes) -> str:
 
 def unreadable(path: bytes, error: OSError) -> SplitkeepError:
     return SplitkeepError(f"Cannot read {_shown(path)}: {error.strerror}. Check its path and permissions.")
+
+
+def _extended(trail: tuple[bytes, ...], folder: os.DirEntry[bytes]) -> tuple[bytes, ...]:
+    real = os.path.realpath(folder.path) if folder.is_symlink() else os.path.join(trail[-1], folder.name)
+    if real in trail:
+        raise SplitkeepError(f"{_shown(folder.path)} links back to a folder above it. Remove the link.")
+    return (*trail, real)
 
 
 def _visible(directory: bytes) -> list[os.DirEntry[bytes]]:

@@ -70,6 +70,31 @@ def test_prose_is_text_even_where_it_mentions_a_file():
     assert digest_contents(texts).to_list() == [xxh3(text.encode()) for text in texts]
 
 
+@pytest.mark.parametrize("texts", [["good", "bad", "so so"], ["cat.jpg", "A fine film.", "Dull."], "123"])
+def test_one_text_that_names_a_file_is_still_a_text(texts):
+    Path(texts[0]).write_bytes(b"x")
+    assert digest_contents(list(texts)).to_list() == [xxh3(text.encode()) for text in texts]
+
+
+@pytest.mark.parametrize("name", ["1.2.840.{}", "IM{:04}", "scan_{}", "{}"])
+@pytest.mark.parametrize("working_folder", ["project", "project/code"])
+def test_paths_with_no_extension_are_not_texts_from_another_folder(monkeypatch, name, working_folder):
+    names, data = [name.format(n) for n in range(10)], Path("project/data").absolute()
+    for folder in (data, Path("project/code")):
+        folder.mkdir(parents=True)
+    for each in names:
+        (data / each).write_bytes(b"same")
+    monkeypatch.chdir(working_folder)
+    with pytest.raises(SplitkeepError, match="name no file"):
+        digest_contents(names)
+    assert set(digest_contents(names, data)) == {xxh3(b"same")}
+
+
+def test_codes_that_name_no_file_nearby_are_texts():
+    codes = [f"code-{n}" for n in range(10)]
+    assert digest_contents(codes).to_list() == [xxh3(code.encode()) for code in codes]
+
+
 def test_a_file_can_say_that_a_column_holds_texts():
     Path("sites.csv").write_text("site\nexample.com\n")
     assert digest_contents(File("sites.csv", texts="site").read(["site"])["site"]).item() == xxh3(

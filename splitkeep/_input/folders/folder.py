@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Either, Hint
 from splitkeep._base.wording import brief, few
 from splitkeep._core.rows import Rows
 from splitkeep._input.contents import digest_files
@@ -111,7 +112,10 @@ def _digests(files: pl.DataFrame, known: pl.DataFrame | None) -> pl.Series:
 def refuse_split_folders(rows: Rows) -> None:
     if rows.files is not None and (found := split_folders(rows.ids.values)) is not None:
         raise SplitkeepError(
-            f"This folder is already split into {few(found.drop_nulls().unique().sort())}. Pin that split "
-            "with sk.adopt(path, folder) or `splitkeep adopt`; to split the files anew, pass "
-            "sk.scan(folder)."
+            f"This folder is already split into {few(found.drop_nulls().unique().sort())}.",
+            Hint(
+                "Pin that split with {}; to split the files anew, {}.",
+                Either("sk.adopt(path, folder) or `splitkeep adopt`", "`splitkeep adopt`"),
+                Either("pass sk.scan(folder)", "move them out of these folders"),
+            ),
         )
