@@ -24,4 +24,7 @@ install-check: .venv/.ready
 .venv/.ready: requirements-dev.txt pyproject.toml
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements-dev.txt -e .
+	@# Apart from the rest: see tests/vision.py.
+	$(BIN)/pip install --quiet --no-deps --upgrade torchvision==0.28.0 \
+		--target "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/kept-apart"
 	touch $@

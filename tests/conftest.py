@@ -46,3 +46,8 @@ def refused():
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _with_a_cache_of_its_own(tmp_path_factory):
+    os.environ["SPLITKEEP_CACHE"] = str(tmp_path_factory.mktemp("cache"))

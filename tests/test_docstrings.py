@@ -34,7 +34,9 @@ def test_examples(name, tmp_path, monkeypatch):
 def public_names(module):
     """What the module exports, and the methods of the classes among that."""
     for name in module.__all__:
-        yield name, (value := getattr(module, name))
+        value = getattr(module, name)
+        if inspect.isfunction(value) or inspect.isclass(value):
+            yield name, value
         for base in value.__mro__ if inspect.isclass(value) else ():
             if base.__module__.startswith("splitkeep"):
                 methods = filter(inspect.isfunction, vars(base).values())

@@ -6,6 +6,7 @@ from typing import Literal
 
 from splitkeep._base.errors import SplitkeepError, needs_extra
 from splitkeep._core.pins import NEW
+from splitkeep._core.roles import ID
 from splitkeep._core.rule import Rule
 from splitkeep._manifest.ledger import Ledger
 
@@ -13,7 +14,7 @@ with needs_extra("spark"):
     from pyspark.sql import Column, DataFrame
     from pyspark.sql import functions as F
 
-from .._join import SPLIT, By, Columns, Groups, Plan, make_plan
+from .._join import SPLIT, By, GroupSpec, Join, KeySpec, plan_join
 from ._keys import key_text, refuse
 
 __all__ = ["assign"]
@@ -24,15 +25,32 @@ _SIGN_BIT = -(2**63)
 def assign(
     frame: DataFrame,
     *,
-    id: Columns | None = None,
-    group: Groups | None = None,
+    id: KeySpec | None = None,
+    group: GroupSpec | None = None,
     by: By,
     unknown: Literal["error", "exclude"] = "error",
 ) -> DataFrame:
-    """The frame with a `split` column, by a `Rule`, a `Manifest` or a manifest's path.
+    """The frame with a `split` column, which gives each row the split that `sk.split` or `sk.load` would.
 
-    It runs no job, so a bad row fails the action that reads it. A missing or unknown key is an error, or
-    gets a null split with `unknown="exclude"`. A manifest supplies `id` and `group`.
+    It runs no job, so a missing, unknown or leaking key fails the action that reads its row.
+
+    Args:
+        frame: A Spark `DataFrame`.
+        id: The column that names each row, or several. A manifest supplies its own, unless the frame has
+            other names for them.
+        group: The column that keeps rows together. Nest a list for a composite. A rule hashes it in place
+            of the id, and a manifest supplies its own.
+        by: A `Rule`, a `Manifest` or a manifest's path.
+        unknown: With `"exclude"`, a row whose key is missing or unknown gets a null split.
+
+    Raises:
+        SplitkeepError: A column is absent or of the wrong type, or Spark is older than 4.0.
+
+    >>> from pyspark.sql import SparkSession
+    >>> local = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
+    >>> spark = SparkSession.builder.master("local").config(map=local).getOrCreate()
+    >>> assign(spark.range(1000), id="id", by=sk.Rule()).filter("split = 'val'").count()
+    193
     """
     if not isinstance(frame, DataFrame):
         raise SplitkeepError(
@@ -40,19 +58,19 @@ def assign(
         )
     if int((version := frame.sparkSession.version).split(".")[0]) < 4:
         raise SplitkeepError(f"Spark {version} cannot put keys in Unicode NFC. Use Spark 4.0 or newer.")
-    plan = make_plan(frame.columns, id, group, by, unknown)
+    join = plan_join(frame.columns, id, group, by, unknown)
     keys = (
-        key_text(names, frame.schema, plan.excludes).alias(plan.key(role))
-        for role, names in plan.columns.items()
+        key_text(names, frame.schema, join.excludes).alias(join.key(role))
+        for role, names in join.columns.items()
     )
     keyed = frame.select("*", *keys)
-    split = _drawn(keyed, plan, plan.by) if isinstance(plan.by, Rule) else _pinned(keyed, plan, plan.by)
-    return split.drop(*(name for name in split.columns if name.startswith(plan.prefix)))
+    split = _drawn(keyed, join, join.by) if isinstance(join.by, Rule) else _pinned(keyed, join, join.by)
+    return split.drop(*(name for name in split.columns if name.startswith(join.prefix)))
 
 
-def _drawn(keyed: DataFrame, plan: Plan, rule: Rule) -> DataFrame:
-    keys = [F.col(plan.key(role)) for role in plan.columns]
-    draw = plan.code("draw")
+def _drawn(keyed: DataFrame, join: Join, rule: Rule) -> DataFrame:
+    keys = [F.col(join.key(role)) for role in join.columns]
+    draw = join.draw
     # Spark's integers are signed. With the sign bit flipped, they compare as the unsigned draws do.
     drawn = keyed.select("*", F.xxhash64(F.lit(str(rule.salt)), keys[-1]).bitwiseXOR(_SIGN_BIT).alias(draw))
     name = F.when(reduce(operator.or_, (key.isNull() for key in keys)), None)
@@ -62,16 +80,16 @@ def _drawn(keyed: DataFrame, plan: Plan, rule: Rule) -> DataFrame:
     return drawn.select("*", name.alias(SPLIT))
 
 
-def _pinned(keyed: DataFrame, plan: Plan, ledger: Ledger) -> DataFrame:
-    for role in plan.columns:
-        key, pinned_key = plan.key(role), plan.key(f"pinned_{role}")
+def _pinned(keyed: DataFrame, join: Join, ledger: Ledger) -> DataFrame:
+    for role in join.columns:
+        key, pinned_key = join.key(role), f"{join.key(role)}_pinned"
         with needs_extra("spark"):
-            table = plan.pins(ledger, role).rename({key: pinned_key}).to_arrow()
+            table = join.pins(ledger, role).rename({key: pinned_key}).to_arrow()
         keyed = keyed.join(keyed.sparkSession.createDataFrame(table), F.col(key) == F.col(pinned_key), "left")
-    codes = {role: F.coalesce(plan.code(role), F.lit(NEW)) for role in plan.pinned_roles(ledger)}
-    placed, refusals = plan.judge(ledger, codes)
-    name: Column = F.when(placed, F.array(*map(F.lit, ledger.names))[codes["id"]])
+    codes = {role: F.coalesce(join.code(role), F.lit(NEW)) for role in join.pinned_roles(ledger)}
+    placed, refusals = join.judge(ledger, codes)
+    name: Column = F.when(placed, F.array(*map(F.lit, ledger.names))[codes[ID]])
     for refusal in reversed(refusals):
-        keys = [F.col(plan.key(role)) for role in refusal.roles]
+        keys = [F.col(join.key(role)) for role in refusal.roles]
         name = F.when(refusal.rows, refuse(refusal.problem, keys, refusal.remedy)).otherwise(name)
     return keyed.select("*", name.alias(SPLIT))

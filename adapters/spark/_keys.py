@@ -7,7 +7,7 @@ from pyspark.sql import types as T
 from splitkeep._core.key_rules import BLANK, BOOLEAN, HAS_SEPARATOR, INEXACT, MISSING, NOT_UTF8, TIMESTAMP
 from splitkeep._core.keys import SEPARATOR
 
-from .._join import UNUSABLE_TYPE, Names, described, unusable
+from .._join import UNUSABLE_TYPE, KeyColumns, described, unusable
 
 Faults = list[tuple[Column, tuple[str, str]]]
 
@@ -15,7 +15,7 @@ _EXACT_LIMITS = {T.DoubleType(): 2**53, T.FloatType(): 2**24}
 _LONGEST_SHOWN = 100
 
 
-def key_text(names: Names, schema: T.StructType, excludes: bool) -> Column:
+def key_text(names: KeyColumns, schema: T.StructType, excludes: bool) -> Column:
     """The key's text, or null where a part is missing and that is allowed."""
     first, *others = (_part(name, schema[name].dataType, excludes) for name in names)
     if not others:

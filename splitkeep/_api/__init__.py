@@ -1,1 +1,1 @@
-"""The public calls. They only wire the other parts together."""
+"""One file for each public call, and what they share. They only wire the other parts together."""

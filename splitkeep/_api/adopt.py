@@ -1,30 +1,30 @@
 """`adopt`: pins a split that already exists."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
-from splitkeep._api.audit import audit_given
 from splitkeep._api.habits import teaching
 from splitkeep._base.arguments import choice
 from splitkeep._base.errors import LeakError, SplitkeepError
 from splitkeep._base.hashing import Salt
-from splitkeep._base.inputs import PathLike
-from splitkeep._base.wording import brief, few
-from splitkeep._core.identity import refuse_repeats
-from splitkeep._core.pins import OUT
-from splitkeep._core.ratios import Ratios, weights_of
-from splitkeep._core.resolve import Held, Resolution, crossing, resolve, resolve_by_excluding, splits_by_key
-from splitkeep._input.given import GivenSplit, read_given
-from splitkeep._manifest.counting import split_sizes, tallied
-from splitkeep._manifest.format.header import header_of
-from splitkeep._manifest.format.metadata import from_json, to_json
+from splitkeep._base.hints import Call, Hint, Option
+from splitkeep._base.inputs import ColumnSpec, PathLike
+from splitkeep._base.wording import brief
+from splitkeep._core.given import GivenSplit
+from splitkeep._core.ratios import Ratios
+from splitkeep._core.roles import ID
+from splitkeep._input.arguments import settings_among
+from splitkeep._input.given import SplitSpec, read_given
+from splitkeep._input.opening import Data
+from splitkeep._manifest.adoption import adopted, adopted_recipe, torn_ids
+from splitkeep._manifest.format.header import digest_of
+from splitkeep._manifest.format.metadata import as_stored
 from splitkeep._manifest.guards.row_numbers import checked_numbering
 from splitkeep._manifest.ledger import Ledger
-from splitkeep._manifest.recording import additions, preference
-from splitkeep._manifest.store import as_path, update
+from splitkeep._manifest.store import manifest_path, update
+from splitkeep._results.audit import audited
 from splitkeep._results.pinned import as_splits, log_written
 from splitkeep._results.splits import Splits
 
@@ -32,104 +32,97 @@ from splitkeep._results.splits import Splits
 @teaching
 def adopt(
     path: PathLike,
-    data: Any = None,
+    data: Data | None = None,
     *,
-    split: Any = None,
+    split: SplitSpec | None = None,
     rest: str | None = None,
-    id: Any = None,
-    group: Any = None,
-    group_pattern: str | None = None,
-    stratify: Any = None,
-    bins: Any = None,
-    label_separator: str | None = None,
-    content: Any = None,
-    ratios: Ratios | None = None,
-    salt: Salt | None = None,
-    metadata: Any = None,
     on_conflict: Literal["error", "exclude", "keep"] = "error",
+    id: ColumnSpec | None = None,
+    group: ColumnSpec | None = None,
+    group_pattern: str | None = None,
+    content: ColumnSpec | None = None,
+    ratios: Ratios | None = None,
+    stratify: ColumnSpec | None = None,
+    bins: int | Sequence[float] | None = None,
+    label_separator: str | None = None,
+    salt: Salt | None = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
+    companions: str | Literal[False] | None = None,
     row_numbers: bool | None = None,
+    metadata: Any = None,
 ) -> Splits:
     """Pins an existing split in a new manifest, which `freeze` then extends under these settings.
 
-    `split` and `rest` are as for `audit`. `ratios` defaults to the observed shares. `on_conflict="keep"`
-    keeps a published leak, logs a warning, and excludes the later rows of the groups that cross.
+    Args:
+        path: The manifest to create, a `.json` or `.parquet` file.
+        data: A table, a sequence of ids, or the path of a file or folder. Lists of ids can do without it.
+        split: Each row's split: a column, or a dict from each name to its ids or to a text file of them.
+            A folder with train and val subfolders can do without it.
+        rest: The split of the rows that `split` leaves out.
+        on_conflict: `"exclude"` leaves out the rows that leak. `"keep"` keeps a published leak, logs a
+            warning, and excludes the later rows of the groups that cross.
+
+    The settings, which `freeze` explains at more length:
+        id: What names each row: a column, several for a composite, or the values. Ids must not repeat.
+        group: What keeps rows together, such as a patient. Each listed column is kept whole, and a nested
+            list is one composite group. With a group and no id, the group is the only key.
+        group_pattern: A regular expression whose one capture group takes the group from the id.
+        content: File paths, texts or array rows. Identical ones stay together.
+        ratios: The shares for later rows. The default is the shares that the given split has.
+        stratify: The classes by which later rows are balanced.
+        bins: For a continuous `stratify`, a count of equally full bins, or their edges.
+        label_separator: What stands between several labels in one text.
+        salt: An integer or text that chooses where later rows go.
+        include: For a folder, a glob or several. Only the files that match are rows.
+        exclude: For a folder, a glob or several. The files that match are no rows.
+        companions: For a folder, a regular expression whose one capture group is the same for the files of
+            one example, such as an image and its mask. `False` looks for none.
+        row_numbers: `False` says that ids which count up from 0 or 1 are real ids.
+        metadata: Your own plain values, stored with the pins.
+
+    Raises:
+        LeakError: The given split leaks.
+        SplitkeepError: A row is in no split, or `path` already pins another split.
+
+    >>> sk.adopt("splits.json", split={"train": ["a", "b", "c"], "test": ["d"]})["test"].ids
+    ['d']
     """
+    settings = settings_among(locals())
     choice("on_conflict", on_conflict, "error", "exclude", "keep")
-    path = as_path(path)
-    given = read_given(
-        data,
-        split,
-        rest,
-        path,
-        id=id,
-        group=group,
-        group_pattern=group_pattern,
-        stratify=stratify,
-        bins=bins,
-        label_separator=label_separator,
-        content=content,
-        ratios=ratios,
-        salt=salt,
-        row_numbers=row_numbers,
+    path = manifest_path(path)
+    given = read_given(data, split, rest, settings, path)
+    ledger = Ledger(metadata=as_stored(metadata)).revised(
+        adopted_recipe(given, has_ratios=ratios is not None)
     )
-    ledger, splits = _adopted(given, ratios is None, on_conflict)
-    ledger = replace(ledger, metadata=from_json(to_json(metadata)))
+    held = ledger.held(given.rows)
+    ledger = replace(ledger, numbering=checked_numbering(ledger, ledger.recipe, given.rows, held))
+    _refuse_or_log_leaks(given, on_conflict)
+    pinned, codes = adopted(ledger, given, keep_leaks=on_conflict == "keep")
 
     def plan(stored: Ledger | None) -> tuple[Ledger, None]:
-        if stored is not None and header_of(stored) != header_of(ledger):
+        if stored is not None and digest_of(stored) != digest_of(pinned):
             raise SplitkeepError(
-                f"{brief(str(path))} already pins another split. Extend it with sk.freeze, or adopt to a new "
-                "file."
+                f"{brief(str(path))} already pins another split.",
+                Hint("Extend it with {}, or adopt to a new file.", Call("freeze")),
             )
-        return stored or ledger, None
+        return stored or pinned, None
 
+    splits = as_splits(ledger, given.rows, held, codes)
     if update(path, plan)[1]:
-        log_written(path, splits, len(ledger.standing("id")))
+        log_written(path, splits, len(pinned.standing(ID)))
     return splits
 
 
-def _adopted(given: GivenSplit, observe_ratios: bool, on_conflict: str) -> tuple[Ledger, Splits]:
-    recipe, rows = given.recipe, given.rows
-    if observe_ratios:
-        shares = split_sizes(given.splits, len(given.names)) / len(rows)
-        recipe = replace(recipe, weights=weights_of(dict(zip(given.names, shares.tolist(), strict=True))))
-    elif unlisted := [name for name in given.names if name not in recipe.weights]:
-        raise SplitkeepError(
-            f"ratios= has no share for {few(unlisted)}. Give each one; 0 closes it to new rows."
-        )
-    ledger = Ledger().revised(recipe)
-    held = ledger.held(rows)
-    ledger = replace(ledger, numbering=checked_numbering(ledger, recipe, rows, held))
-    resolution = _resolved(ledger, held, given, on_conflict)
-    splits = resolution.splits
-    added = additions(ledger, held, resolution, splits)
-    return tallied(ledger, rows, splits).adding(added), as_splits(ledger, rows, held, splits)
-
-
-def _resolved(ledger: Ledger, held: Held, given: GivenSplit, on_conflict: str) -> Resolution:
-    rows, ids = given.rows, given.rows.ids.index
-    splits = np.array(list(map(ledger.names.index, given.names)), np.int8)[given.splits]
-    torn = crossing(ids, splits)
-    for listed in given.listed_twice.values():
-        torn[ids.codes[(listed >= 0) & (listed != given.splits)]] = True
-    if not (report := audit_given(given)).ok:
-        if on_conflict == "error" or (on_conflict == "keep" and torn.any()):
-            keep = (
-                "One id cannot be pinned twice, so keeping this takes an id for each row."
-                if torn.any()
-                else "To keep a published split as it is, pass on_conflict='keep'."
-            )
-            raise LeakError(
-                f"{report}\nNothing was written. Pass on_conflict='exclude' to leave out the rows that leak. "
-                f"{keep}"
-            )
-        if on_conflict == "keep":
-            logging.getLogger("splitkeep").warning(f"The adopted split leaks. {report}")
-    if not torn.any():
-        refuse_repeats(given.recipe, rows)
-    held = held | {"id": np.where(torn, np.int8(OUT), splits_by_key(ids, splits))}
-    if on_conflict == "keep":
-        for role, index in rows.links.items():
-            held[role] = np.where(crossing(index, splits), np.int8(OUT), held[role])
-        return resolve(rows, held)
-    return resolve_by_excluding(rows, held, preference(ledger))
+def _refuse_or_log_leaks(given: GivenSplit, on_conflict: str) -> None:
+    if on_conflict == "exclude" or (report := audited(given)).ok:
+        return
+    if torn_ids(given).any():
+        keeping = Hint("One id cannot be pinned twice, so keeping this takes an id for each row.")
+    elif on_conflict == "error":
+        keeping = Hint("To keep a published split as it is, pass {}.", Option("on_conflict", "keep"))
+    else:
+        logging.getLogger("splitkeep").warning(f"The adopted split leaks. {report}")
+        return
+    excluding = Hint("Pass {} to leave out the rows that leak.", Option("on_conflict", "exclude"))
+    raise LeakError(f"{report}\nNothing was written.", excluding, keeping)

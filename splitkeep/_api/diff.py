@@ -1,86 +1,25 @@
 """`diff`: what changed between two manifests."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
-
 from splitkeep._base.inputs import PathLike
-from splitkeep._base.wording import SHOWN, brief, few
-from splitkeep._core.keys import Key
-from splitkeep._core.pins import NEW, OUT, Pins
-from splitkeep._core.ratios import reading_order
-from splitkeep._core.rule import named
-from splitkeep._manifest.format.metadata import same
-from splitkeep._manifest.ledger import PIN, Ledger
+from splitkeep._results.diff import Diff, compared
 from splitkeep._results.manifest import Manifest, as_manifest
 
 
-class Move(NamedTuple):
-    key: Key
-    old: str
-    new: str
-    role: str = "id"
-
-
-@dataclass(frozen=True, repr=False)
-class Diff:
-    added: dict[str, list[Key]]
-    """The new ids of each split that has any."""
-    removed: dict[str, list[Key]]
-    excluded: list[Key]
-    moved: list[Move]
-    """The ids, groups and contents that are pinned to another split. No call of splitkeep moves any."""
-    settings: dict[str, tuple[Any, Any]]
-    """The old and new value of each setting that differs."""
-    metadata_changed: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"moved": [move._asdict() for move in self.moved]}
-
-    def __repr__(self) -> str:
-        changes = [(f"Added to {name!r}", ids) for name, ids in self.added.items()]
-        changes += [(f"Removed from {name!r}", ids) for name, ids in self.removed.items()]
-        lines = [
-            f"{what} ({len(ids):,}): {few(ids, len(ids))}"
-            for what, ids in [*changes, ("Excluded", self.excluded)]
-            if ids
-        ]
-        lines += [f"{name}: {old!r} -> {new!r}" for name, (old, new) in self.settings.items()]
-        lines += ["The metadata changed."] * self.metadata_changed
-        lines.append(f"Moved ({len(self.moved):,}):" if self.moved else "Nobody moved.")
-        lines += [f"  {role} {brief(key)}: {old!r} -> {new!r}" for key, old, new, role in self.moved[:SHOWN]]
-        return "\n".join(lines)
-
-
 def diff(old: Manifest | PathLike, new: Manifest | PathLike) -> Diff:
-    """What `new` adds to `old`, and who moved."""
-    before, after = as_manifest(old)._ledger, as_manifest(new)._ledger
-    ids, earlier = after.standing("id"), before.standing("id")
-    was, now = before.recipe.to_dict(), after.recipe.to_dict()
-    return Diff(
-        added=_by_split(after, ids.where(earlier.splits_of(ids.keys) < 0)),
-        removed=_by_split(before, earlier.where(ids.splits_of(earlier.keys) == NEW)),
-        excluded=ids.keys.take((ids.splits == OUT) & (earlier.splits_of(ids.keys) != OUT)).sorted().to_list(),
-        moved=[move for kind, role in after.tables if kind == PIN for move in _moves(before, after, role)],
-        settings={name: (was[name], now[name]) for name in now if was[name] != now[name]},
-        metadata_changed=not same(before.metadata, after.metadata),
-    )
+    """What `new` adds to `old`, and who moved.
 
+    Args:
+        old: The earlier manifest, or its path.
+        new: The later manifest, or its path.
 
-def _by_split(ledger: Ledger, pins: Pins) -> dict[str, list[Key]]:
-    members = {name: pins.splits == ledger.names.index(name) for name in reading_order(ledger.names)}
-    return {name: pins.keys.take(mask).sorted().to_list() for name, mask in members.items() if mask.any()}
+    Raises:
+        ManifestError: Either is missing, damaged or too new.
 
-
-def _moves(before: Ledger, after: Ledger, role: str) -> list[Move]:
-    pins = after.table(PIN, role)
-    earlier = before.table(PIN, role).splits_of(pins.keys)
-    recoded = np.array([before.names.index(name) if name in before.names else OUT for name in after.names])
-    moved = (earlier != NEW) & (earlier != recoded[pins.splits])
-    columns = (
-        pins.keys.take(moved).to_list(),
-        named(before.names, earlier[moved]),
-        named(after.names, pins.splits[moved]),
-    )
-    return sorted((Move(key, old, new, role) for key, old, new in zip(*columns, strict=True)), key=str)
+    >>> _ = sk.freeze("splits.json", list("abcde"))
+    >>> before = sk.read_manifest("splits.json")
+    >>> _ = sk.freeze("splits.json", list("abcdef"))
+    >>> found = sk.diff(before, "splits.json")
+    >>> list(found.added.values()), found.moved
+    ([['f']], [])
+    """
+    return compared(as_manifest(old)._ledger, as_manifest(new)._ledger)

@@ -1,115 +1,66 @@
 """`forget`: erases a person's keys from a manifest."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
 
-import numpy as np
-import polars as pl
-
-from splitkeep._base.arrays import Mask
+from splitkeep._api.steps import rows_under
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.inputs import PathLike
-from splitkeep._base.wording import few
-from splitkeep._core.key_rules import read_keys
-from splitkeep._core.keys import ABSENT, NO_KEYS, Index, Keys
-from splitkeep._core.pins import Pins
-from splitkeep._core.rows import Rows
-from splitkeep._input.request import Request
-from splitkeep._manifest.ledger import FILE, Ledger
-from splitkeep._manifest.recording import known_files
-from splitkeep._manifest.store import as_path, load_ledger, update
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.inputs import ColumnSpec, PathLike, Values
+from splitkeep._input.arguments import read_arguments, settings_among
+from splitkeep._input.opening import Data, open_data
+from splitkeep._input.purpose import Purpose
+from splitkeep._manifest.erase import chosen_rows, erased
+from splitkeep._manifest.ledger import Ledger
+from splitkeep._manifest.store import load_ledger, manifest_path, update
 from splitkeep._results.manifest import Manifest
 
 
 def forget(
     path: PathLike,
-    data: Any,
+    data: Data,
     *,
-    ids: Any = None,
-    groups: Any = None,
-    id: Any = None,
-    group: Any = None,
-    content: Any = None,
+    ids: Values | int | None = None,
+    groups: Values | int | Mapping[str, Values] | None = None,
+    id: ColumnSpec | None = None,
+    group: ColumnSpec | None = None,
+    content: ColumnSpec | None = None,
 ) -> Manifest:
     """Erases the rows with these `ids`, or in these `groups`, from every revision. Only a count stays.
 
-    `data` must still have those rows: it says which ids, groups and contents are theirs. A group or content
-    that another row of `data` shares stays pinned. Where the manifest has several groups, `groups` can be a
-    dict from a group's column to its keys. Remove the rows from the data afterwards, or they are new again.
+    A group or content that another row shares stays pinned. Remove the rows from the data afterwards, or
+    they are new again.
+
+    Args:
+        path: The manifest.
+        data: Data that still has those rows, since it says which ids, groups and contents are theirs.
+        ids: The ids to erase.
+        groups: The groups to erase, with their rows. Where the manifest has several, a dict from a group's
+            column to its keys says which is meant.
+        id: The ids, if the manifest got them as values. Columns are read under their stored names.
+        group: The groups, if the manifest got them as values.
+        content: The contents, if the manifest got them as values.
+
+    Raises:
+        ManifestError: The manifest is missing, damaged, too new, or cannot be written.
+        SplitkeepError: The data has no such rows.
+
+    >>> _ = sk.freeze("splits.json", list("abcde"))
+    >>> sk.forget("splits.json", list("abcde"), ids=["c"]).forgotten
+    1
     """
+    settings = settings_among(locals())
     if (ids is None) == (groups is None):
-        raise SplitkeepError("Say whom to forget: pass either ids= or groups=.")
-    path = as_path(path)
-    request = Request(data, path, id=id, group=group, content=content)
+        raise SplitkeepError(
+            Hint("Say whom to forget: pass either {} or {}.", Option("ids"), Option("groups"))
+        )
+    path = manifest_path(path)
+    source = open_data(data, path)
+    arguments = read_arguments(source, settings)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, Ledger]:
         ledger = stored or load_ledger(path)
-        _, rows = request.read(ledger.recipe, known_files=known_files(ledger))
-        chosen = _in_groups(rows, groups) if ids is None else _with_keys(rows.ids.index, _keys(ids), "ids")
-        erased = _erased(ledger, rows, chosen)
-        return erased, erased
+        rows = rows_under(ledger, source, arguments, Purpose.EXTEND).rows
+        left = erased(ledger, rows, chosen_rows(rows, ids, groups))
+        return left, left
 
     return Manifest(update(path, plan)[0])
-
-
-def _keys(values: Any) -> Keys:
-    one = isinstance(values, str | int | np.integer)
-    return read_keys(
-        [values] if one else list(values) if isinstance(values, set) else values, "key to forget"
-    )
-
-
-def _with_keys(index: Index, keys: Keys, what: str) -> Mask:
-    found = index.keys.find(keys)
-    if (found == ABSENT).any() or not len(keys):
-        raise SplitkeepError(
-            f"The data has no rows with the {what} {keys.take(found == ABSENT).few() or '()'}, so their "
-            "other keys cannot be found. Check the spelling, and pass data that still has these rows."
-        )
-    return np.isin(index.codes, found)
-
-
-def _in_groups(rows: Rows, groups: Any) -> Mask:
-    indexes = {name: rows.links[role] for role, name in rows.group_names.items()}
-    if not indexes:
-        raise SplitkeepError("The manifest has no groups. Pass ids=.")
-    if isinstance(groups, Mapping):
-        if not groups or not groups.keys() <= indexes.keys():
-            raise SplitkeepError(
-                f"groups= names {few(groups)}, and the manifest's groups are {few(indexes)}."
-            )
-        chosen = [_with_keys(indexes[name], _keys(keys), "groups") for name, keys in groups.items()]
-        return np.asarray(np.logical_or.reduce(chosen))
-    keys = _keys(groups)
-    matching = [name for name, index in indexes.items() if (index.keys.find(keys) != ABSENT).any()]
-    if len(matching) > 1:
-        raise SplitkeepError(
-            f"{keys.few()} could be keys of {few(matching)}. Say which, as in groups={{{matching[0]!r}: "
-            "[...]}."
-        )
-    return _with_keys(indexes[next(iter(matching or indexes))], keys, "groups")
-
-
-def _erased(ledger: Ledger, rows: Rows, chosen: Mask) -> Ledger:
-    theirs = {
-        role: index.keys.take(
-            index.per_key(np.logical_or, chosen, False) & ~index.per_key(np.logical_or, ~chosen, False)
-        )
-        for role, index in rows.roles.items()
-    }
-    if (files := known_files(ledger)) is not None:
-        # The records also know what these files held before they were edited.
-        is_theirs = files["id"].is_in(theirs["id"].texts.implode())
-        digests = files["digest"].filter(is_theirs).drop_nulls()
-        digests = digests.filter(~digests.is_in(files["digest"].filter(~is_theirs).implode()))
-        theirs["content"] = Keys.concat([theirs.get("content", NO_KEYS), Keys(digests.cast(pl.String), 0)])
-
-    def without(kind: str, role: str, pins: Pins) -> Pins:
-        return pins.where(~is_theirs.to_numpy()) if kind == FILE else pins.without(theirs.get(role, NO_KEYS))
-
-    erased = ledger.mapping(without)
-    if not (count := len(ledger.standing("id")) - len(erased.standing("id"))):
-        return ledger
-    # The tally goes too: its labels may name the person, and its counts are no longer right.
-    return replace(erased, forgotten=ledger.forgotten + count, tally=None)

@@ -1,156 +1,154 @@
 """`freeze`: creates a manifest or extends it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
 from splitkeep._api.habits import teaching
+from splitkeep._api.steps import rows_under
 from splitkeep._base.arguments import choice
-from splitkeep._base.arrays import Codes
-from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
-from splitkeep._base.inputs import PathLike
-from splitkeep._core.classes import Classes
-from splitkeep._core.pins import NEW
-from splitkeep._core.placing import place
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.inputs import ColumnSpec, PathLike
 from splitkeep._core.ratios import Ratios, check_names
-from splitkeep._core.resolve import Resolution, resolve, resolve_by_excluding
+from splitkeep._core.roles import ID
+from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.folders.folder import refuse_split_folders
-from splitkeep._input.request import Request
-from splitkeep._manifest.counting import goal_for, tallied
-from splitkeep._manifest.format.metadata import from_json, same, to_json
+from splitkeep._input.opening import Data, open_data
+from splitkeep._input.purpose import Purpose
+from splitkeep._manifest.format.metadata import as_stored, same
+from splitkeep._manifest.growth import grown, recounted
 from splitkeep._manifest.guards.lookalikes import refuse_lookalikes, refuse_two_spellings
 from splitkeep._manifest.guards.renaming import Rename, renamed
 from splitkeep._manifest.guards.row_numbers import checked_numbering
 from splitkeep._manifest.guards.strangers import refuse_strangers
 from splitkeep._manifest.ledger import PIN, Ledger
-from splitkeep._manifest.recording import additions, known_files, preference
-from splitkeep._manifest.store import as_path, update
+from splitkeep._manifest.store import manifest_path, update
 from splitkeep._results.pinned import as_splits, log_written
 from splitkeep._results.splits import Splits
-
-_LEAK_REMEDY = (
-    "Nothing was written. Mend the ids, or pass on_conflict='exclude' to leave out the rows that would leak."
-)
 
 
 @teaching
 def freeze(
     path: PathLike,
-    data: Any,
+    data: Data,
     *,
-    id: Any = None,
-    group: Any = None,
+    id: ColumnSpec | None = None,
+    group: ColumnSpec | None = None,
     group_pattern: str | None = None,
-    stratify: Any = None,
-    bins: Any = None,
-    label_separator: str | None = None,
-    content: Any = None,
+    content: ColumnSpec | None = None,
     ratios: Ratios | None = None,
+    stratify: ColumnSpec | None = None,
+    bins: int | Sequence[float] | None = None,
+    label_separator: str | None = None,
     salt: Salt | None = None,
-    metadata: Any = None,
+    include: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
+    companions: str | Literal[False] | None = None,
+    row_numbers: bool | None = None,
+    append: bool = False,
+    amend: bool = False,
     on_conflict: Literal["error", "exclude"] = "error",
     rename: Rename | None = None,
     lookalikes: Literal["error", "new"] = "error",
-    append: bool = False,
-    amend: bool = False,
-    row_numbers: bool | None = None,
     reread: bool = False,
+    metadata: Any = None,
 ) -> Splits:
     """Splits the data with exact sizes, whole groups and balanced classes, and pins the result in `path`.
 
     What the manifest holds never moves. New rows follow a pinned group or content, and the others are
     placed to keep sizes and classes on target. A setting that is left out comes from the manifest. A call
-    that adds nothing writes nothing, and neither does one that fails. docs/api.md describes each setting.
+    that adds nothing writes nothing, and neither does one that fails.
+
+    Args:
+        path: The manifest, a `.json` or `.parquet` file. It is created if it is missing.
+        data: A table, a sequence of ids, an array of rows, or the path of a file or folder.
+
+    What names a row, and what belongs together:
+        id: What names each row: a column, several for a composite, or the values. Ids must not repeat.
+        group: What keeps rows together, such as a patient. Each listed column is kept whole, and a nested
+            list is one composite group. With a group and no id, the group is the only key.
+        group_pattern: A regular expression whose one capture group takes the group from the id.
+        content: File paths, texts or array rows. Identical ones stay together. A folder's files are its
+            contents, unless this is `False`.
+
+    How rows are placed:
+        ratios: Each split's share, by name, summing to 1. The default is `{"train": 0.8, "val": 0.2}`.
+        stratify: The classes to balance: labels, several columns for a joint class, lists of labels, or a
+            0/1 matrix. A folder's subfolders are its classes, unless this is `False`.
+        bins: For a continuous `stratify`, a count of equally full bins, or their edges.
+        label_separator: What stands between several labels in one text.
+        salt: An integer or text. Another salt chooses other members. The default is 0.
+
+    Reading a folder:
+        include: For a folder, a glob or several. Only the files that match are rows.
+        exclude: For a folder, a glob or several. The files that match are no rows.
+        companions: For a folder, a regular expression whose one capture group is the same for the files of
+            one example, such as an image and its mask. `False` looks for none.
+
+    When the data has changed:
+        row_numbers: `False` says that ids which count up from 0 or 1 are real ids.
+        append: The data holds only new rows, so balance uses the counts that the manifest stores.
+        amend: Records a setting that differs: new ratios for new rows, or one more link.
+        on_conflict: With `"exclude"`, the rows that would leak are left out, and that is recorded.
+        rename: A dict or function, old key to new, that carries pins over to keys that changed form.
+        lookalikes: With `"new"`, keys that only resemble each other are different keys.
+        reread: Reads all of a folder's files, even those that this machine has read before.
+
+    For your own use:
+        metadata: None, booleans, numbers, text, and lists, tuples and dicts of them. They come back from
+            `read_manifest` with their types.
+
+    Raises:
+        LeakError: Rows that belong together are pinned to different splits.
+        ManifestError: The manifest is damaged, too new, or cannot be written.
+        SplitkeepError: A setting differs from the stored one, or keys are missing, repeated or changed.
+
+    >>> table = {"scan": [f"s{n}" for n in range(100)], "patient": np.arange(100) // 2}
+    >>> splits = sk.freeze("splits.json", table, id="scan", group="patient")
+    >>> splits["val"]
+    <Split 'val': 20 of 100 rows>
+    >>> sk.freeze("splits.json", table) == splits
+    True
     """
+    settings = settings_among(locals())
     choice("on_conflict", on_conflict, "error", "exclude")
     choice("lookalikes", lookalikes, "error", "new")
-    path = as_path(path)
-    request = Request(
-        data,
-        path,
-        id=id,
-        group=group,
-        group_pattern=group_pattern,
-        stratify=stratify,
-        bins=bins,
-        label_separator=label_separator,
-        content=content,
-        ratios=ratios,
-        salt=salt,
-        row_numbers=row_numbers,
-    )
-    metadata = from_json(to_json(metadata))
-    call = _Freeze(request, metadata, on_conflict, rename, lookalikes, append, amend, reread)
-    (splits, added), wrote = update(path, call.plan)
-    if wrote:
-        log_written(path, splits, added)
-    return splits
+    path = manifest_path(path)
+    source = open_data(data, path)
+    arguments, metadata = read_arguments(source, settings), as_stored(metadata)
 
-
-@dataclass(frozen=True)
-class _Freeze:
-    request: Request
-    metadata: Any
-    on_conflict: str
-    rename: Rename | None
-    lookalikes: str
-    append: bool
-    amend: bool
-    reread: bool
-
-    def plan(self, stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
-        known = None if self.reread else known_files(stored)
-        recipe, rows = self.request.read(
-            stored.recipe if stored else None, amend=self.amend, known_files=known
-        )
-        carried = stored or Ledger()
+    def plan(stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
+        purpose = Purpose.CREATE if stored is None else Purpose.AMEND if amend else Purpose.EXTEND
+        reading = rows_under(stored, source, arguments, purpose, reread)
+        rows, carried = reading.rows, stored or Ledger()
         if stored is None:
             refuse_split_folders(rows)
-        elif self.rename is not None:
-            carried = renamed(stored, rows, self.rename)
-        ledger = carried.revised(recipe)
+        elif rename is not None:
+            carried = renamed(stored, rows, rename)
+        ledger = carried.revised(reading.recipe)
         check_names(ledger.names)
         held = ledger.held(rows)
-        if self.lookalikes == "error":
+        if lookalikes == "error":
             refuse_lookalikes(ledger, rows, held)
             refuse_two_spellings(rows, held)
-        if not self.append:
-            refuse_strangers(ledger, rows, held, "If the data holds only new rows, pass append=True.")
-        ledger = replace(ledger, numbering=checked_numbering(ledger, recipe, rows, held))
-        if self.on_conflict == "exclude":
-            resolution = resolve_by_excluding(rows, held, preference(ledger))
-        else:
-            resolution = resolve(rows, held)
-        resolution.raise_leaks(ledger.names, _LEAK_REMEDY)
-        splits = self._placed(ledger, resolution)
-        added = additions(ledger, held, resolution, splits)
-        if self.metadata is not None:
-            ledger = replace(ledger, metadata=self.metadata)
+        if not append:
+            refuse_strangers(
+                ledger, rows, held, Hint("If the data holds only new rows, pass {}.", Option("append", True))
+            )
+        ledger = replace(ledger, numbering=checked_numbering(ledger, reading.recipe, rows, held))
+        splits, added = grown(ledger, rows, held, excluding=on_conflict == "exclude", append=append)
+        if metadata is not None:
+            ledger = replace(ledger, metadata=metadata)
         if carried is stored and not added and _says_the_same(stored, ledger):
             return stored, (as_splits(stored, rows, held, splits), 0)
-        result = as_splits(ledger, rows, held, splits), len(added.get((PIN, "id"), ()))
-        if appends := self.append and stored is not None:
-            splits = np.where(rows.ids.index.per_row(held["id"], NEW) == NEW, splits, np.int8(NEW))
-        return tallied(ledger, rows, splits, appends).adding(added), result
+        result = as_splits(ledger, rows, held, splits), len(added.get((PIN, ID), ()))
+        return recounted(ledger, rows, held, splits, append and stored is not None).adding(added), result
 
-    def _placed(self, ledger: Ledger, resolution: Resolution) -> Codes:
-        rows, splits = resolution.rows, resolution.splits.copy()
-        if not (is_new := splits == NEW).any():
-            return splits
-        if rows.classes is None and ledger.recipe.stratify is not None:
-            raise SplitkeepError(
-                "The manifest balances classes, and this call does not say what each row's class is. "
-                "Pass stratify= again."
-            )
-        draws = rows.unit_draws(resolution.units, is_new, f"{ledger.recipe.salt}/freeze")
-        new = slice(None) if is_new.all() else is_new
-        classes = (rows.classes or Classes.single(len(rows))).where(is_new)
-        splits[new] = place(
-            goal_for(ledger, rows, splits, self.append), resolution.units[new], draws, classes
-        )
-        return splits
+    (splits, new_ids), wrote = update(path, plan)
+    if wrote:
+        log_written(path, splits, new_ids)
+    return splits
 
 
 def _says_the_same(stored: Ledger, revised: Ledger) -> bool:

@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar
 
 from splitkeep._base.errors import SplitkeepError
 
-Arguments = ParamSpec("Arguments")
+Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 _SIZES = "Pass ratios={'train': 0.8, 'test': 0.2}"
@@ -30,13 +30,13 @@ _BY_CALL = {
 }
 
 
-def teaching(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def teaching(call: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     parameters = inspect.signature(call).parameters
     positional = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
     advice = _ADVICE | _BY_CALL.get(call.__name__, {})
 
     @functools.wraps(call)
-    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def checked(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         if len(args) > len(positional):
             raise SplitkeepError(
                 f"sk.{call.__name__}({', '.join(positional)}, ...) takes one data argument, and settings by "

@@ -3,125 +3,76 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from splitkeep._api.habits import teaching
-from splitkeep._base.arrays import Codes
-from splitkeep._base.errors import LeakError, SplitkeepError
+from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.inputs import ColumnSpec
 from splitkeep._core.identity import refuse_repeats
-from splitkeep._core.pins import OUT
 from splitkeep._core.ratios import Ratios
-from splitkeep._core.recipe import Recipe
-from splitkeep._core.resolve import crossing
-from splitkeep._core.rows import Rows
 from splitkeep._core.rule import Rule
+from splitkeep._core.stateless import by_hash, by_time
 from splitkeep._core.timeline import cut_by_time
+from splitkeep._input.arguments import read_arguments, settings_among
+from splitkeep._input.binding import bind
 from splitkeep._input.folders.folder import refuse_split_folders
-from splitkeep._input.request import Request
+from splitkeep._input.opening import Data, open_data
+from splitkeep._input.purpose import Purpose
+from splitkeep._input.reading import read_rows
 from splitkeep._results.splits import Splits
-
-_MOST_DEVIATIONS = 6
 
 
 @teaching
 def split(
-    data: Any,
+    data: Data,
     *,
-    id: Any = None,
-    group: Any = None,
+    id: ColumnSpec | None = None,
+    group: ColumnSpec | None = None,
     group_pattern: str | None = None,
     ratios: Ratios | None = None,
     salt: Salt | None = None,
-    time: Any = None,
+    time: ColumnSpec | None = None,
     starts: Mapping[str, Any] | None = None,
     gap: Any = None,
 ) -> Splits:
     """Splits rows by the hash of their id, or of their group. Sizes are right on average.
 
     A row's split depends on its own key alone, so it stays as rows come and go. With `time` and `starts`,
-    rows are split by time instead; `gap` excludes those just before each start.
+    rows are split by time instead.
 
-    >>> split(range(1000))["val"]
+    Args:
+        data: A table, a sequence of ids, an array of rows, or the path of a file or folder.
+        id: What names each row: a column, several for a composite, or the values. Ids must not repeat.
+        group: What keeps rows together. It is hashed in place of the id. Nest a list for a composite.
+        group_pattern: A regular expression whose one capture group takes the group from the id.
+        ratios: Each split's share, by name, summing to 1. The default is `{"train": 0.8, "val": 0.2}`.
+        salt: An integer or text. Another salt chooses other members. The default is 0.
+        time: Each row's number, date or timestamp.
+        starts: The first time of each later split, by name. Earlier rows are `train`.
+        gap: Rows within this number or `timedelta` before a start are excluded.
+
+    Raises:
+        LeakError: Rows that belong together would be in different splits.
+        SplitkeepError: A split comes out empty, or keys are missing, repeated or selected with this salt.
+
+    >>> sk.split(range(1000))["val"]
     <Split 'val': 193 of 1,000 rows>
     """
-    by_time = time is not None
-    if by_time == (starts is None) or (
-        ratios is not None or salt is not None if by_time else gap is not None
-    ):
-        raise SplitkeepError(
-            "Split either by hash (ratios=, salt=) or by time (time= with starts=, and gap=)."
-        )
-    request = Request(
-        data, id=id, group=group, group_pattern=group_pattern, ratios=ratios, salt=salt, time=time
+    settings = settings_among(locals())
+    asks_for_hash = ratios is not None or salt is not None
+    asks_for_time = time is not None or starts is not None or gap is not None
+    if asks_for_time and (asks_for_hash or time is None or starts is None):
+        options = map(Option, ("ratios", "salt", "time", "starts", "gap"))
+        raise SplitkeepError(Hint("Split either by hash ({}, {}) or by time ({} with {}, and {}).", *options))
+    source = open_data(data)
+    reading = read_rows(
+        source, bind(source, read_arguments(source, settings, time=time), None, Purpose.CREATE)
     )
-    recipe, rows = request.read(repeats=True)  # checked below, where the hashes make it cheap
+    recipe, rows = reading.recipe, reading.rows
     refuse_split_folders(rows)
-    if not by_time:
-        return _by_hash(rows, recipe)
-    refuse_repeats(recipe, rows)
-    return _by_time(rows, request.values("time"), starts, gap)
-
-
-def _by_hash(rows: Rows, recipe: Recipe) -> Splits:
-    if len(rows.group_names) > 1:
-        raise SplitkeepError(
-            "sk.split keeps one group whole, because a pure hash cannot follow links between several. Use "
-            "sk.freeze, or nest the columns, as in group=[['site', 'patient']], for one composite group."
-        )
+    if asks_for_time:
+        refuse_repeats(recipe, rows)
+        names, periods = cut_by_time(reading.loaded.one_column("time"), starts, gap)
+        return Splits(rows, names, by_time(rows, names, periods))
     rule = Rule(recipe.ratios, recipe.salt)
-    index = next(
-        (rows.links[role] for role in rows.group_names), rows.ids.index if rows.ids_are_contents else None
-    )
-    draws = (rows.ids if index is None else index.keys).draws(rule.salt)
-    refuse_repeats(recipe, rows, draws if index is None else None)
-    drawn = rule._codes(draws)
-    codes = drawn if index is None else drawn[index.codes]
-    _check_counts(rule, drawn)
-    _refuse_crossing(rows, codes)
-    return Splits(rows, rule.names, codes, rule.ratios)
-
-
-def _check_counts(rule: Rule, drawn: Codes) -> None:
-    total, ratios = len(drawn), rule.ratios
-    counts = {name: np.count_nonzero(drawn == code) for code, name in enumerate(rule.names)}
-    for name, count in counts.items():
-        ratio = ratios[name]
-        # The slack of a few keys covers tiny shares, whose counts are far from normally distributed.
-        if abs(count - total * ratio) > max(_MOST_DEVIATIONS * (total * ratio * (1 - ratio)) ** 0.5, 5):
-            raise SplitkeepError(
-                f"{name!r} gets {count:,} of {total:,} keys, where about {total * ratio:,.0f} are expected. "
-                f"These keys were already selected with salt={rule.salt!r}. Pass another salt."
-            )
-    for name, count in counts.items():
-        if ratios[name] and not count:
-            raise SplitkeepError(
-                f"{name!r} comes out empty: none of the {total:,} keys hashes to it. Use sk.freeze, which "
-                "gives exact sizes."
-            )
-
-
-def _refuse_crossing(rows: Rows, codes: Codes) -> None:
-    """A hash sees one key a row, but a folder's copies and pairs, or repeated contents, share another."""
-    linked = rows.roles if rows.ids_are_contents else rows.links
-    for role, index in linked.items():
-        if role not in rows.group_names and (crossed := crossing(index, codes)).any():
-            raise LeakError(
-                f"These rows share their {rows.role_name(role)}, and would be in different splits: "
-                f"{rows.ids.take(index.per_row(crossed, False)).few()}. Use sk.freeze, which keeps them "
-                "together."
-            )
-
-
-def _by_time(rows: Rows, times: Any, starts: Any, gap: Any) -> Splits:
-    names, codes = cut_by_time(times, starts, gap)
-    for index in rows.links.values():
-        first = index.per_key(np.minimum, np.where(codes < 0, len(names), codes).astype(np.int8), len(names))
-        codes = np.where(codes > index.per_row(first, len(names)), np.int8(OUT), codes)
-    for code, name in enumerate(names):
-        if not (codes == code).any():
-            raise SplitkeepError(
-                f"{name!r} comes out empty: its period has no rows, or only rows that the gap or an earlier "
-                "group excludes. Move the starts, or narrow the gap."
-            )
-    return Splits(rows, names, codes)
+    return Splits(rows, rule.names, by_hash(rows, recipe, rule), rule.ratios)

@@ -9,10 +9,11 @@ import xxhash
 
 from splitkeep._base.arrays import Hashes
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.wording import brief
+from splitkeep._base.hints import Hint, Option
 
 Salt = int | str
 
+_LARGEST_SALT = 10**4000  # Python spells out no integer of many more digits
 _SPARK_SEED = 42
 _WORTH_THREADS = 100_000
 
@@ -25,9 +26,14 @@ def salt_seed(salt: Salt) -> int:
 def checked_salt(salt: object) -> Salt:
     if isinstance(salt, str) and salt.isprintable():
         return str(salt)
-    if isinstance(salt, int | np.integer) and not isinstance(salt, bool):
+    if isinstance(salt, int | np.integer) and not isinstance(salt, bool) and abs(int(salt)) < _LARGEST_SALT:
         return int(salt)
-    raise SplitkeepError(f"salt={brief(salt)} is not allowed. Pass an integer or printable text.")
+    raise SplitkeepError(
+        Hint(
+            "{} is not allowed. Pass printable text, or an integer of up to 4,000 digits.",
+            Option("salt", salt),
+        )
+    )
 
 
 def hash_expression(keys: pl.Expr, seed: int) -> pl.Expr:

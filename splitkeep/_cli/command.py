@@ -6,7 +6,7 @@ import inspect
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from logging.handlers import BufferingHandler
 from typing import Annotated, Any, NamedTuple, TextIO
@@ -14,9 +14,11 @@ from typing import Annotated, Any, NamedTuple, TextIO
 import typer
 
 from splitkeep._base.errors import LeakError, SplitkeepError
+from splitkeep._base.hints import render
 from splitkeep._base.progress import busy
 from splitkeep._base.wording import printable
-from splitkeep._cli.wording import in_flags
+from splitkeep._cli.setting_flags import SettingFlags
+from splitkeep._cli.spelling import in_flags
 
 FINE, FINDING, BAD_INPUT = 0, 1, 2
 
@@ -34,28 +36,49 @@ class Report(NamedTuple):
     ok: bool = True
 
 
+class _Bundle:
+    """A dataclass, each of whose fields is a flag."""
+
+    def __init__(self, flags_class: Any) -> None:
+        self._class = flags_class
+        self.parameters = list(inspect.signature(flags_class).parameters.values())
+
+    def read(self, given: Mapping[str, Any]) -> Any:
+        return self._class(**{flag.name: given[flag.name] for flag in self.parameters})
+
+
 def as_command(function: Callable[..., Report]) -> Callable[..., None]:
-    """`function` as typer wants it. A parameter whose type is a dataclass stands for that class's flags."""
+    """`function` as typer wants it, with each parameter that stands for a set of flags spread out."""
     parameters = inspect.signature(function).parameters
-    bundles: dict[str, Any] = {
-        name: each.annotation
-        for name, each in parameters.items()
-        if dataclasses.is_dataclass(each.annotation)
-    }
-    flags = {name: inspect.signature(bundle).parameters for name, bundle in bundles.items()}
+    sets = {name: flags for name, each in parameters.items() if (flags := _set_of_flags(each.annotation))}
 
     @functools.wraps(function)
     def command(as_json: bool, **given: Any) -> None:
         given = {name: _decoded(value) for name, value in given.items()}
-        for name, bundle in bundles.items():
-            given[name] = bundle(**{flag: given.pop(flag) for flag in flags[name]})
-        raise typer.Exit(_run(functools.partial(function, **given), as_json))
 
-    flat = [flag for name, each in parameters.items() for flag in flags.get(name, {name: each}).values()]
+        def call() -> Report:
+            return function(
+                **{name: sets[name].read(given) if name in sets else given[name] for name in parameters}
+            )
+
+        raise typer.Exit(_run(call, as_json))
+
+    flat = [
+        flag
+        for name, each in parameters.items()
+        for flag in (sets[name].parameters if name in sets else [each])
+    ]
     flat = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in (*flat, _JSON)]
     vars(command)["__signature__"] = inspect.Signature(flat)
     command.__annotations__ = {flag.name: flag.annotation for flag in flat}
     return command
+
+
+def _set_of_flags(annotation: Any) -> _Bundle | SettingFlags | None:
+    if dataclasses.is_dataclass(annotation):
+        return _Bundle(annotation)
+    marks = getattr(annotation, "__metadata__", ())
+    return next((mark for mark in marks if isinstance(mark, SettingFlags)), None)
 
 
 def _decoded(value: Any) -> Any:
@@ -75,7 +98,8 @@ def _run(call: Callable[[], Report], as_json: bool) -> int:
     except BrokenPipeError:
         raise  # typer ends quietly, as `| head` expects
     except (SplitkeepError, OSError, UnicodeError, ModuleNotFoundError) as error:
-        message, is_leak = in_flags(str(error)), isinstance(error, LeakError)
+        message = render(error.parts, in_flags) if isinstance(error, SplitkeepError) else str(error)
+        is_leak = isinstance(error, LeakError)
         _say(f"{'Leak' if is_leak else 'Error'}: {message}", sys.stderr)
         with suppress(OSError):  # the error may be that the output cannot be written
             if as_json:

@@ -2,27 +2,18 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import splitkeep as sk
 from splitkeep._base.atomic import replacing
 from splitkeep._base.wording import brief
 from splitkeep._cli.command import Report
-from splitkeep._cli.flags import (
-    DEFAULT_MANIFEST,
-    Data,
-    FileFlags,
-    GivenFlags,
-    GroupPattern,
-    KeyFlags,
-    ManifestPath,
-    OptionalData,
-    RealIds,
-    argument,
-    flag,
-)
+from splitkeep._cli.file_flags import FileFlags
+from splitkeep._cli.flags import DEFAULT_MANIFEST, DataPath, ManifestPath, OptionalDataPath, argument, flag
+from splitkeep._cli.given_flags import GivenFlags
+from splitkeep._cli.setting_flags import SettingFlags
 from splitkeep._export.exports import export_links, export_lists, export_table, members_of, refuse_inside
-from splitkeep._manifest.store import load_ledger
+from splitkeep._manifest.store import load_ledger, manifest_path
 from splitkeep._results.display import as_page
 
 
@@ -46,21 +37,21 @@ class Subject:
         is_manifest = not self.manifest and self.path and self.path.suffix.lower() in (".json", ".parquet")
         return None if is_manifest else self.path
 
-    def read(self, keys: KeyFlags, file: FileFlags) -> sk.Manifest | sk.Splits:
+    def read(self, settings: dict[str, Any], file: FileFlags) -> sk.Manifest | sk.Splits:
         if self.data is None:
-            ledger = load_ledger((self.manifest or self.path or DEFAULT_MANIFEST).expanduser())
+            ledger = load_ledger(manifest_path(self.manifest or self.path or DEFAULT_MANIFEST))
             if self.revision not in (None, ledger.revision):  # the tally counts the latest revision
                 ledger = replace(ledger.as_of(self.revision), tally=None)
             return sk.Manifest(ledger)
         manifest, data = self.manifest or DEFAULT_MANIFEST, file.open(self.data)
-        return sk.load(manifest, data, revision=self.revision, unknown=self.unknown, **keys.settings())
+        return sk.load(manifest, data, revision=self.revision, unknown=self.unknown, **settings)
 
 
 def show(
     subject: Subject,
     *,
     html: Annotated[Path | None, flag("Also writes one self-contained page.", "FILE")] = None,
-    keys: KeyFlags,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.load)],
     file: FileFlags,
 ) -> Report:
     """Draw sizes and classes against their targets.
@@ -69,7 +60,7 @@ def show(
     """
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise sk.SplitkeepError(f"{brief(str(html))} cannot be a page. End its name in .html.")
-    summary = subject.read(keys, file).summary()
+    summary = subject.read(settings, file).summary()
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
         with replacing(html) as page:
@@ -78,22 +69,22 @@ def show(
 
 
 def check(
-    data: Data,
+    data: DataPath,
     *,
     manifest: ManifestPath = DEFAULT_MANIFEST,
-    keys: KeyFlags,
-    real_ids: RealIds = False,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.check)],
     file: FileFlags,
 ) -> Report:
     """Find unpinned rows, changed files and leaks.
 
     Made for CI: it writes nothing, reads every file of a folder, and exits with 1 on a finding.
     """
-    found = sk.check(manifest, file.open(data), row_numbers=False if real_ids else None, **keys.settings())
+    found = sk.check(manifest, file.open(data), **settings)
     remedies = {
         "Pin new rows with `splitkeep freeze`.": found.unpinned,
         "Restore what changed, or accept it with `splitkeep freeze --reread`.": found.changed,
         "Mend the ids, or leave out what leaks with `splitkeep freeze --on-conflict exclude`.": found.leaking,
+        "Name its column with --group or --content.": found.unchecked,
     }
     text = "\n".join([str(found), *(remedy for remedy, ids in remedies.items() if ids)])
     return Report(text, found.to_dict(), found.ok)
@@ -109,7 +100,7 @@ def export(
         Path | None, flag("The folder in which the ids are paths, if that is not DATA.", "FOLDER")
     ] = None,
     raw: Annotated[bool, flag("Lets a CSV hold ids that a spreadsheet would run.", None, "--raw")] = False,
-    keys: KeyFlags,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.load)],
     file: FileFlags,
 ) -> Report:
     """Write the splits as a table, lists or links.
@@ -119,7 +110,7 @@ def export(
     outs = [out for out in (table, lists, links) if out]
     if len(outs) != 1:
         raise sk.SplitkeepError("Say what to write: one of --table FILE, --lists FOLDER and --links FOLDER.")
-    members = members_of(subject.read(keys, file))
+    members = members_of(subject.read(settings, file))
     if members.are_files and (folder := subject.data or root):
         refuse_inside(outs[0], folder)
         root = root or folder
@@ -141,11 +132,10 @@ def export(
 
 
 def audit(
-    data: OptionalData = None,
+    data: OptionalDataPath = None,
     *,
     given: GivenFlags,
-    keys: KeyFlags,
-    group_pattern: GroupPattern = None,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.audit)],
     file: FileFlags,
 ) -> Report:
     """Find leaks in anyone's split.
@@ -153,8 +143,7 @@ def audit(
     It needs no manifest. The split comes from a column (--split), from lists of ids (--list), or from a
     folder's train, val and test subfolders. Exits with 1 if an id, group or content crosses splits.
     """
-    settings = given.settings(data, file.encoding) | keys.settings()
-    found = sk.audit(file.open(data), group_pattern=group_pattern, **settings)
+    found = sk.audit(data and file.open(data), **given.settings(data, file.encoding), **settings)
     return Report(found, found.to_dict(), found.ok)
 
 

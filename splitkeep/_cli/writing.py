@@ -2,25 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import splitkeep as sk
 from splitkeep._cli.command import Report
-from splitkeep._cli.flags import (
-    DEFAULT_MANIFEST,
-    Data,
-    FileFlags,
-    GivenFlags,
-    GroupPattern,
-    KeyFlags,
-    ManifestPath,
-    OptionalData,
-    PlacingFlags,
-    RealIds,
-    argument,
-    flag,
-)
+from splitkeep._cli.file_flags import FileFlags
+from splitkeep._cli.flags import DEFAULT_MANIFEST, DataPath, ManifestPath, OptionalDataPath, argument, flag
+from splitkeep._cli.given_flags import GivenFlags
 from splitkeep._cli.parsing import prefix_rename, renames_in
+from splitkeep._cli.setting_flags import SettingFlags
 from splitkeep._manifest.guards.renaming import Rename
 
 _CHANGES = "When the data has changed"
@@ -31,13 +21,10 @@ OnConflict = Annotated[
 
 
 def freeze(
-    data: Data,
+    data: DataPath,
     *,
     manifest: ManifestPath = DEFAULT_MANIFEST,
-    keys: KeyFlags,
-    group_pattern: GroupPattern = None,
-    real_ids: RealIds = False,
-    placing: PlacingFlags,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.freeze)],
     append: Annotated[bool, flag("The data holds only new rows.", None, "--append", panel=_CHANGES)] = False,
     amend: Annotated[
         bool, flag("Records other ratios for new rows, or one more group.", None, "--amend", panel=_CHANGES)
@@ -55,7 +42,7 @@ def freeze(
         flag("With new, keys that resemble pinned ones are new keys.", panel=_CHANGES),
     ] = "error",
     reread: Annotated[
-        bool, flag("Reads a folder's files even if their sizes are known.", None, "--reread", panel=_CHANGES)
+        bool, flag("Reads a folder's files even if they were read before.", None, "--reread", panel=_CHANGES)
     ] = False,
     file: FileFlags,
 ) -> Report:
@@ -69,32 +56,26 @@ def freeze(
         lambda: sk.freeze(
             manifest,
             file.open(data),
-            group_pattern=group_pattern,
-            row_numbers=False if real_ids else None,
             append=append,
             amend=amend,
             on_conflict=on_conflict,
             rename=_rename(rename, rename_prefix, file.encoding),
             lookalikes=lookalikes,
             reread=reread,
-            **keys.settings(),
-            **placing.settings(),
+            **settings,
         ),
     )
 
 
 def adopt(
-    data: OptionalData = None,
+    data: OptionalDataPath = None,
     *,
     manifest: ManifestPath = DEFAULT_MANIFEST,
     given: GivenFlags,
     on_conflict: Annotated[
         Literal["error", "exclude", "keep"], flag("Leave out the rows that leak, or keep a published leak.")
     ] = "error",
-    keys: KeyFlags,
-    group_pattern: GroupPattern = None,
-    real_ids: RealIds = False,
-    placing: PlacingFlags,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.adopt)],
     file: FileFlags,
 ) -> Report:
     """Pin a split that already exists.
@@ -106,13 +87,10 @@ def adopt(
         manifest,
         lambda: sk.adopt(
             manifest,
-            file.open(data),
-            group_pattern=group_pattern,
-            row_numbers=False if real_ids else None,
+            data and file.open(data),
             on_conflict=on_conflict,
             **given.settings(data, file.encoding),
-            **keys.settings(),
-            **placing.settings(),
+            **settings,
         ),
     )
 
@@ -132,24 +110,23 @@ def merge(
     Nobody on either branch moves. As a git merge driver: splitkeep merge %A %B --base %O
     """
     out = out or ours
-    merged = sk.merge(ours, theirs, out, base=base, data=file.open(data), on_conflict=on_conflict)
-    if out.name.startswith(
-        ".merge_file_"
-    ):  # git's scratch file has a new name each time, so locks would pile up
+    merged = sk.merge(ours, theirs, out, base=base, data=data and file.open(data), on_conflict=on_conflict)
+    # Git's scratch file has a new name each time, so locks would pile up.
+    if out.name.startswith(".merge_file_"):
         out.with_name(f".{out.name}.lock").unlink(missing_ok=True)
     summary = merged.summary()
     return Report(summary, summary.to_dict())
 
 
 def forget(
-    data: Data,
+    data: DataPath,
     *,
     manifest: ManifestPath = DEFAULT_MANIFEST,
     ids: Annotated[list[str] | None, flag("An id to erase. Repeat it for more.", "KEY")] = None,
     groups: Annotated[list[str] | None, flag("A group to erase. Repeat it for more.", "KEY")] = None,
     groups_of: Annotated[str | None, flag("Which group is meant, if there are several.", "COLUMN")] = None,
     parts: Annotated[str | None, flag("What you put between the parts of a composite key.", "TEXT")] = None,
-    keys: KeyFlags,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.forget)],
     file: FileFlags,
 ) -> Report:
     """Erase rows from every revision.
@@ -164,7 +141,7 @@ def forget(
         file.open(data),
         ids=chosen if ids else None,
         groups=({groups_of: chosen} if groups_of else chosen) if groups else None,
-        **keys.settings(),
+        **settings,
     )
     erased = after.forgotten - before
     return Report(

@@ -8,7 +8,7 @@ import polars as pl
 from splitkeep._base.arrays import Hashes, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import evaluate
-from splitkeep._base.wording import brief
+from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._core.key_rules import all_match, read_keys
 from splitkeep._core.keys import ABSENT, SEPARATOR, Index, Keys
 from splitkeep._core.recipe import Recipe
@@ -24,8 +24,14 @@ def refuse_repeats(recipe: Recipe, rows: Rows, hashes: Hashes | None = None) -> 
         index = ids.index
         repeated = index.keys.take(np.bincount(index.codes) > 1)
         raise SplitkeepError(
-            f"Some ids are repeated: {repeated.few()}. An id must name one row. If rows with the same value "
-            "belong together, pass it as group= instead; or list several columns to form one id."
+            f"Some ids are repeated: {repeated.few()}. An id must name one row.",
+            Hint(
+                "If rows with the same value belong together, pass it as {} instead; or {}.",
+                Option("group"),
+                Either(
+                    "list several columns to form one id", "repeat --id to form one id from several columns"
+                ),
+            ),
         )
 
 
@@ -35,33 +41,32 @@ def row_numbers(ids: Keys) -> Positions | None:
         return None
     numbers = ids.ranks if ids.are_integers else ids.values.cast(pl.Int64).to_numpy()
     first = numbers.min()
-    return (
-        numbers
-        if first in (0, 1) and numbers.max() - first + 1 == len(ids) and not ids.has_repeats()
-        else None
-    )
+    fill_a_range = numbers.max() - first + 1 == len(ids) and not ids.has_repeats()
+    return numbers if first in (0, 1) and fill_a_range else None
 
 
 def pattern_groups(ids: Keys, pattern: str) -> Keys:
     """The one capture group of `pattern` in each id."""
+    given = Option("group_pattern", pattern)
     try:
         captures = re.compile(pattern).groups
         groups = evaluate(ids.texts, pl.first().str.extract(pattern)) if captures == 1 else None
     except (re.error, pl.exceptions.PolarsError) as error:
         raise SplitkeepError(
-            f"group_pattern={brief(pattern)} cannot be used: {error}\n"
-            "Write a regular expression with no look-around and no back-reference."
+            Hint("{} cannot be used: {}\n", given, str(error)),
+            "Write a regular expression with no look-around and no back-reference.",
         ) from None
     if groups is None:
         raise SplitkeepError(
-            f"group_pattern={brief(pattern)} has {captures} capture groups. Put one pair of parentheses "
-            "around the part of the id that names the group, and write any other as (?:...)."
+            Hint("{} has {} capture groups.", given, str(captures)),
+            "Put one pair of parentheses around the part of the id that names the group, and write any other "
+            "as (?:...).",
         )
     missed = (groups.fill_null("") == "").to_numpy()
     if missed.any():
         raise SplitkeepError(
-            f"group_pattern={brief(pattern)} finds no group in {ids.take(missed).few()}. "
-            "Make it match every id, or drop these rows."
+            Hint("{} finds no group in {}.", given, ids.take(missed).few()),
+            "Make it match every id, or drop these rows.",
         )
     return read_keys(groups, "group that the pattern found")
 

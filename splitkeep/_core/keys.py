@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from splitkeep._base.arrays import Hashes, Mask, Positions
+from splitkeep._base.arrays import Counts, Hashes, Mask, Positions
 from splitkeep._base.hashing import hash_column, salt_seed
 from splitkeep._base.sorting import stable_order
 from splitkeep._base.wording import SHOWN, few
@@ -92,7 +92,7 @@ class Keys:
             return Keys(pl.Series(self.ranks[rows]), 1)
         parts = self.integer_parts
         taken = Keys.of(self.values.gather(rows), parts if isinstance(parts, int) else parts[rows])
-        if "ranks" in vars(self) and not taken.are_integers:
+        if "ranks" in vars(self) and not taken.are_integers:  # hashes that are known need no second pass
             vars(taken)["ranks"] = self.ranks[rows]
         return taken
 
@@ -114,15 +114,18 @@ class Keys:
         """The keys with the types that they came in: integers as integers, composites as tuples."""
         if self.are_integers or not (np.any(self.integer_parts) or self.are_composite):
             return self.values.to_list()
-        marks = self.values.str.count_matches(SEPARATOR, literal=True).unique()
-        if isinstance(bits := self.integer_parts, int) and len(marks) == 1 and marks[0]:
-            parts = self.values.str.split_exact(SEPARATOR, marks[0]).struct.unnest()
-            typed = parts.cast(
-                {name: pl.Int64 for j, name in enumerate(parts.columns) if bits >> j & 1}, strict=False
-            )
-            if not any(typed.null_count().row(0)):
-                return list(typed.rows())
-        return list(map(_typed, self.values.to_list(), self.parts_by_key.tolist()))
+        return self._uniform_tuples() or list(map(_typed, self.values.to_list(), self.parts_by_key.tolist()))
+
+    def _uniform_tuples(self) -> list[Key] | None:
+        """The bulk path, for composites whose parts all have the same types, and fit in 64 bits."""
+        separators = self.values.str.count_matches(SEPARATOR, literal=True).unique()
+        bits = self.integer_parts
+        if not isinstance(bits, int) or len(separators) > 1 or separators[0] == 0:
+            return None
+        parts = self.values.str.split_exact(SEPARATOR, separators[0]).struct.unnest()
+        integers = [name for j, name in enumerate(parts.columns) if bits >> j & 1]
+        typed = parts.cast(dict.fromkeys(integers, pl.Int64), strict=False)
+        return None if any(typed.null_count().row(0)) else list(typed.rows())
 
     @property
     def are_composite(self) -> bool:
@@ -188,10 +191,15 @@ class Index:
     codes: Positions
     """ABSENT for a row that has no key."""
 
+    def rows_per_key(self) -> Counts:
+        return np.bincount(self.codes - ABSENT, minlength=len(self.keys) + 1)[1:]
+
     def per_row(self, per_key: NDArray[Any], absent: int) -> NDArray[Any]:
+        """Each row's value of `per_key`, and `absent` for a row with no key."""
         return np.append(per_key, np.asarray(absent, per_key.dtype)).take(self.codes)
 
     def per_key(self, reduce: np.ufunc, per_row: NDArray[Any], start: int) -> NDArray[Any]:
+        """Each key's rows of `per_row`, reduced from `start`."""
         reduced = np.full(len(self.keys) + 1, start, per_row.dtype)
         reduce.at(reduced, self.codes, per_row)
         return reduced[:-1]
@@ -210,7 +218,8 @@ def _typed(text: str, integer_parts: int) -> Key:
 
 def _present(integers: NDArray[np.int64]) -> tuple[Mask, Positions]:
     """Which integers from the lowest on occur, and each one's distance from the lowest."""
-    offsets = integers - lowest if (lowest := integers.min()) else integers
+    lowest = integers.min()
+    offsets = integers - lowest if lowest else integers
     present = np.zeros(offsets.max() + 1, bool)
     present[offsets] = True
     return present, offsets
@@ -232,11 +241,9 @@ def _sorted_index(keys: Keys) -> Index:
     ordered = keys.take(order)
     is_first = np.append(True, ordered.ranks[1:] != ordered.ranks[:-1])
     repeats = np.flatnonzero(~is_first)
-    if (
-        len(repeats)
-        and not keys.are_integers
-        and (ordered.values.gather(repeats) != ordered.values.gather(repeats - 1)).any()
-    ):
+    may_collide = len(repeats) > 0 and not keys.are_integers
+    if may_collide and (ordered.values.gather(repeats) != ordered.values.gather(repeats - 1)).any():
+        # Two texts have one hash, so the text must decide.
         by_hash_and_text = pl.DataFrame({"rank": ordered.ranks, "text": ordered.values, "row": order})
         order = by_hash_and_text.sort("rank", "text")["row"].to_numpy()
         ordered = keys.take(order)

@@ -5,10 +5,12 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
 from splitkeep._base.errors import SplitkeepError, UnknownSplitError
+from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import brief, few
 
 Ratios = Mapping[str, float]
@@ -23,7 +25,13 @@ _MAX_NAME_LENGTH = 100
 def weights_of(ratios: Ratios) -> Weights:
     """Each ratio to 12 decimal places, in the order that the splits own the hash's range."""
     if not isinstance(ratios, Mapping) or not ratios:
-        raise SplitkeepError(f"ratios={brief(ratios)} names no splits. Pass a dict like {DEFAULT_RATIOS}.")
+        raise SplitkeepError(
+            Hint(
+                "{} names no splits. Pass a share for each name, as in {}.",
+                Option("ratios", ratios),
+                Option("ratios", DEFAULT_RATIOS),
+            )
+        )
     check_names(ratios)
     weights = {str(name): _weight(name, ratios[name]) for name in sorted(ratios, key=_range_order)}
     total = sum(weights.values())
@@ -74,13 +82,22 @@ def by_share(weights: Weights) -> list[str]:
 def folds(count: int, *, test: float = 0.0) -> dict[str, float]:
     """Ratios for `count` equal folds, after a share is held out as `test`.
 
-    >>> folds(3, test=0.25)
+    Args:
+        count: How many folds, from 2 to 99. They are named `fold0`, `fold1` and so on.
+        test: The share of a split `test`, which is in no fold. With 0 there is none.
+
+    Raises:
+        SplitkeepError: Either is out of range.
+
+    >>> sk.folds(3, test=0.25)
     {'fold0': 0.25, 'fold1': 0.25, 'fold2': 0.25, 'test': 0.25}
     """
     if not isinstance(count, numbers.Integral) or not 2 <= count < MAX_SPLITS:
         raise SplitkeepError(f"Cannot make {brief(count)} folds. Ask for 2 to {MAX_SPLITS - 1}.")
     if _weight("test", test) >= WHOLE:
-        raise SplitkeepError(f"test={test} leaves no rows for the folds. Pass a share below 1.")
+        raise SplitkeepError(
+            Hint("{} leaves no rows for the folds. Pass a share below 1.", Option("test", test))
+        )
     ratios = {f"fold{number}": (1 - test) / count for number in range(count)}
     return ratios | {"test": test} if test else ratios
 
@@ -99,9 +116,8 @@ def _rounded(share: float) -> int:
 
 
 def _weight(name: str, ratio: object) -> int:
-    if isinstance(ratio, bool) or not isinstance(ratio, numbers.Real | Decimal):
-        raise SplitkeepError(f"The ratio of {name!r} is {brief(ratio)}. Pass a number from 0 to 1.")
-    share = float(ratio)
-    if not math.isfinite(share) or share < 0:
-        raise SplitkeepError(f"The ratio of {name!r} is {ratio}. Pass a number from 0 to 1.")
-    return _rounded(share)
+    if isinstance(ratio, numbers.Real | Decimal) and not isinstance(ratio, bool):
+        with suppress(OverflowError):
+            if 0 <= (share := float(ratio)) < math.inf:
+                return _rounded(share)
+    raise SplitkeepError(f"The ratio of {name!r} is {brief(ratio)}. Pass a number from 0 to 1.")

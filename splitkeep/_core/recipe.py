@@ -1,132 +1,214 @@
-"""The settings of a split, and how a later call's settings meet the stored ones."""
+"""The settings of a split, each described once, and how a later call's settings meet the stored ones."""
 
-import dataclasses
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NoReturn
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
+from splitkeep._base.hints import Hint, Option
 from splitkeep._core.ratios import DEFAULT_RATIOS, Weights, ratios_of, weights_of
+from splitkeep._core.roles import COMPANION, CONTENT, PATTERN, STEM, Role, group_role
+from splitkeep._core.setting_kinds import (
+    Bins,
+    ColumnNames,
+    Columns,
+    Edges,
+    Groups,
+    Kind,
+    SaltKind,
+    Shares,
+    Switch,
+    Text,
+    TextOrOff,
+    Texts,
+    columns_title,
+)
+from splitkeep._core.settings import Change, Setting, Topic, described, settings_of
 
-Names = tuple[str | None, ...]
-"""The columns that one setting reads. None stands for values that the caller passes."""
-
-VALUES: Names = (None,)
-_PLAIN_SETTINGS = ("group_pattern", "bins", "label_separator", "row_numbers")
+_KEYS, _PLACING, _FOLDERS = Topic.KEYS, Topic.PLACING, Topic.FOLDERS
 
 
 @dataclass(frozen=True)
 class Recipe:
     """How a manifest's rows are read and placed."""
 
-    weights: Weights = dataclasses.field(default_factory=lambda: weights_of(DEFAULT_RATIOS))
-    salt: Salt = 0
-    id: Names | None = None
+    weights: Weights = described(
+        weights_of(DEFAULT_RATIOS),
+        Setting(
+            Shares(),
+            Change.REPLACE,
+            _PLACING,
+            "SHARES",
+            "Each split's share, as in train=0.8,val=0.1,test=0.1.",
+            name="ratios",
+        ),
+    )
+    salt: Salt = described(
+        0, Setting(SaltKind(), Change.NEVER, _PLACING, "TEXT", "Another salt chooses other members.")
+    )
+    id: ColumnNames | None = described(
+        None,
+        Setting(Columns(), Change.NEVER, _KEYS, "COLUMN", "Names each row. Repeat it for a composite id."),
+    )
     """None where the groups are the only keys."""
-    group: tuple[Names, ...] = ()
-    group_pattern: str | None = None
-    stratify: Names | None = None
-    bins: int | tuple[float, ...] | None = None
-    bin_edges: tuple[float, ...] | None = None
-    label_separator: str | None = None
-    content: Names | None = None
-    row_numbers: bool = True
+    group: tuple[ColumnNames, ...] = described(
+        (),
+        Setting(
+            Groups(),
+            Change.ADD,
+            _KEYS,
+            "COLUMN",
+            "Rows with the same value stay together. Repeat it to keep each whole.",
+        ),
+    )
+    group_pattern: str | None = described(
+        None,
+        Setting(
+            Text(), Change.ADD, _KEYS, "REGEX", "Takes the group from the id, by its one pair of parentheses."
+        ),
+    )
+    stratify: ColumnNames | None = described(
+        None,
+        Setting(
+            Columns(),
+            Change.NEVER,
+            _PLACING,
+            "COLUMN",
+            "The classes to balance. Repeat it for a joint class.",
+            can_be_off=True,
+        ),
+    )
+    bins: int | tuple[float, ...] | None = described(
+        None,
+        Setting(
+            Bins(),
+            Change.NEVER,
+            _PLACING,
+            "BINS",
+            "Balances ranges of numbers: a count, or edges as in 18,65.",
+        ),
+    )
+    bin_edges: tuple[float, ...] | None = described(None, Setting(Edges(), Change.LEARNED))
+    label_separator: str | None = described(
+        None,
+        Setting(
+            Text(), Change.NEVER, _PLACING, "TEXT", "A cell holds several labels, with this between them."
+        ),
+    )
+    content: ColumnNames | None = described(
+        None,
+        Setting(
+            Columns(),
+            Change.ADD,
+            _KEYS,
+            "COLUMN",
+            "File paths or texts. Identical ones stay together.",
+            can_be_off=True,
+        ),
+    )
+    row_numbers: bool = described(
+        True,
+        Setting(
+            Switch(),
+            Change.FREELY,
+            _KEYS,
+            None,
+            "Ids that count up from 0 or 1 are real ids, not row numbers.",
+        ),
+    )
+    include: tuple[str, ...] = described(
+        (),
+        Setting(
+            Texts(),
+            Change.REPLACE,
+            _FOLDERS,
+            "GLOB",
+            "Only the files that match are rows. Repeat it for more.",
+        ),
+    )
+    exclude: tuple[str, ...] = described(
+        (),
+        Setting(
+            Texts(), Change.REPLACE, _FOLDERS, "GLOB", "The files that match are no rows. Repeat it for more."
+        ),
+    )
+    companions: str | Literal[False] | None = described(
+        None,
+        Setting(
+            TextOrOff(),
+            Change.REPLACE,
+            _FOLDERS,
+            "REGEX",
+            "Files are one example if its one pair of parentheses finds the same.",
+            can_be_off=True,
+        ),
+    )
+    layout: Any = described(None, Setting(Kind(), Change.LEARNED))
+    """How a folder's files pair up, as the first freeze found it."""
 
     @property
     def ratios(self) -> dict[str, float]:
         return ratios_of(self.weights)
 
     @property
-    def group_roles(self) -> dict[str, str]:
+    def group_columns(self) -> dict[Role, ColumnNames]:
+        return {group_role(number): names for number, names in enumerate(self.group)}
+
+    @property
+    def group_names(self) -> dict[Role, str]:
         """The role that each group is pinned under, and what to call it."""
-        roles = {group_role(number): _shown(names) for number, names in enumerate(self.group)}
-        return roles if self.group_pattern is None else roles | {"pattern": self.group_pattern}
+        names = {role: columns_title(columns) for role, columns in self.group_columns.items()}
+        return names if self.group_pattern is None else names | {PATTERN: self.group_pattern}
 
-    def to_dict(self) -> dict[str, Any]:
-        """The settings that were given, as a call would pass them. One given as values is `"(values)"`."""
-        groups = [_as_passed(names) for names in self.group]
-        settings = {
-            "ratios": self.ratios,
-            "salt": self.salt,
-            "id": _as_passed(self.id),
-            "group": groups[0] if len(groups) == 1 and isinstance(groups[0], str) else groups or None,
-            "stratify": _as_passed(self.stratify),
-            "content": _as_passed(self.content),
-        }
-        return settings | {name: getattr(self, name) for name in _PLAIN_SETTINGS}
+    @property
+    def link_roles(self) -> set[Role]:
+        """The roles that can link rows under this recipe."""
+        optional = {CONTENT: self.content, COMPANION: self.companions or self.layout}
+        return {*self.group_names, STEM, *(role for role, setting in optional.items() if setting)}
 
-    def meet(self, given: dict[str, Any], amend: bool) -> "Recipe":
-        """This recipe under a later call. What is left out stays; what differs is an error."""
-        changes: dict[str, Any] = {}
+    def value(self, setting: Setting) -> Any:
+        return getattr(self, setting.field)
+
+    def as_passed(self, setting: Setting) -> Any:
+        """As a call would pass it. One that was given as values is `"(values)"`."""
+        return setting.kind.as_passed(self.value(setting))
+
+    def meet(self, given: Mapping[str, Any], amend: bool) -> "Recipe":
+        """This recipe under a later call's settings. What is left out stays; what differs is an error."""
+        changes = {}
         for name, value in given.items():
-            stored = getattr(self, name)
-            if name == "group":
-                value = self._with_groups(value)
-            if name == "weights":
-                value = weights_of(ratios_of(dict.fromkeys(stored, 0) | value))
-            if _agree(name, stored, value):
+            setting = SETTINGS[name]
+            value = setting.kind.completed(self.value(setting), value)
+            if setting.kind.agree(self.value(setting), value):
                 continue
-            if name == "row_numbers" or (amend and self._can_amend(name)):
-                changes[name] = value
-            else:
-                self._refuse(name, value)
-        return dataclasses.replace(self, **changes)
+            is_allowed = setting.change is Change.FREELY or (amend and self._can_amend(setting, value))
+            if not is_allowed:
+                self._refuse(setting, value)
+            changes[setting.field] = value
+        return replace(self, **changes)
 
-    def _with_groups(self, given: tuple[Names, ...]) -> tuple[Names, ...]:
-        places = match_groups(self.group, given)
-        if None in places:
-            self._refuse("group", given, amendable=False)
-        return (*self.group, *(names for number, names in enumerate(given) if number not in places))
+    def _can_amend(self, setting: Setting, value: Any) -> bool:
+        if setting.change is Change.ADD:  # with no id, one more link would change what names a row
+            return self.id is not None and setting.kind.adds_to(self.value(setting), value)
+        return setting.change is Change.REPLACE
 
-    def _can_amend(self, name: str) -> bool:
-        adds_a_link = name == "group" or (name in ("group_pattern", "content") and not getattr(self, name))
-        return name == "weights" or (adds_a_link and self.id is not None)
-
-    def _refuse(self, name: str, value: Any, amendable: bool = True) -> NoReturn:
-        stored = getattr(self, name)
-        remedy = "Leave it out to use the stored one, or freeze to a new file to start again"
-        if amendable and self._can_amend(name):
-            remedy = "Leave it out to use the stored one, or pass amend=True to record the change"
-        if name == "weights":
-            name, stored, value = "ratios", ratios_of(stored), ratios_of(value)
-        elif name in ("id", "stratify", "content"):
-            stored, value = (names and _shown(names) for names in (stored, value))
-        elif name == "group":
-            stored, value = (list(map(_shown, groups)) for groups in (stored, value))
-        raise SplitkeepError(f"{name}={value!r} differs from the manifest's {name}={stored!r}. {remedy}.")
+    def _refuse(self, setting: Setting, value: Any) -> NoReturn:
+        given = Option(setting.name, False if value is None else setting.kind.as_passed(value))
+        stored = Option(setting.name, self.as_passed(setting))
+        way_out = Hint("or freeze to a new file to start again.")
+        if self._can_amend(setting, value):
+            way_out = Hint("or pass {} to record the change.", Option("amend", True))
+        raise SplitkeepError(
+            Hint("{} differs from the manifest's {}. Leave it out to use the stored one,", given, stored),
+            way_out,
+        )
 
 
-def group_role(number: int) -> str:
-    return f"group{number + 1}" if number else "group"
+SETTINGS = settings_of(Recipe)
+ARGUMENTS = {name: setting for name, setting in SETTINGS.items() if setting.change is not Change.LEARNED}
+"""The settings that a call can pass."""
 
 
-def match_groups(stored: tuple[Names, ...], given: tuple[Names, ...]) -> list[int | None]:
-    """Which given group stands for each stored one: the same columns, or else the next that is values."""
-    places = [given.index(names) if None not in names and names in given else None for names in stored]
-    for number, names in enumerate(stored):
-        if places[number] is None:
-            free = (
-                place for place, other in enumerate(given) if place not in places and _match(names, other)
-            )
-            places[number] = next(free, None)
-    return places
-
-
-def _match(stored: Names, given: Names) -> bool:
-    return stored == given or None in stored or None in given
-
-
-def _agree(name: str, stored: Any, given: Any) -> bool:
-    if name in ("id", "stratify", "content") and stored is not None:
-        return _match(stored, given)
-    return bool(str(stored) == str(given) if name == "salt" else stored == given)
-
-
-def _as_passed(names: Names | None) -> str | list[str] | None:
-    return (
-        None if names is None else _shown(names) if len(names) == 1 else [_shown((name,)) for name in names]
-    )
-
-
-def _shown(names: Names) -> str:
-    return " + ".join(name or "(values)" for name in names)
+def new_recipe(given: Mapping[str, Any]) -> Recipe:
+    return Recipe(**{SETTINGS[name].field: value for name, value in given.items()})

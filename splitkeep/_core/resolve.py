@@ -7,15 +7,18 @@ import numpy as np
 
 from splitkeep._base.arrays import Codes, Mask, Positions
 from splitkeep._base.errors import LeakError
+from splitkeep._base.hints import Hint
 from splitkeep._base.wording import SHOWN
 from splitkeep._core.keys import ABSENT, Index
 from splitkeep._core.pins import NEW, OUT
+from splitkeep._core.roles import ID, Role
 from splitkeep._core.rows import Rows
 
-Held = dict[str, Codes]
+Held = dict[Role, Codes]
 """For each role, what is known about each distinct key of the rows: a split, NEW or OUT."""
 
 _NONE = np.iinfo(np.int8).max
+"""Above every split, so that it loses each search for the lowest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +44,12 @@ class Resolution:
             sides = " with ".join(pinned[split] for split in sorted(pinned))
             yield f"{self._links(members)} links {sides}"
 
-    def raise_leaks(self, names: Sequence[str], remedy: str) -> None:
+    def raise_leaks(self, names: Sequence[str], *remedy: str | Hint) -> None:
         if self.conflicts.any():
             count = len(np.unique(self.units[self.conflicts]))
             lines = "".join(f"\n  {line}" for line in self.leaks(names))
             raise LeakError(
-                f"Rows that belong together are in different splits ({count:,} found):{lines}\n{remedy}"
+                f"Rows that belong together are in different splits ({count:,} found):{lines}\n", *remedy
             )
 
     def _links(self, members: Mask) -> str:
@@ -58,23 +61,23 @@ class Resolution:
 
 
 def resolve(rows: Rows, held: Held) -> Resolution:
-    """Pure. Only keys with no pin link rows: a pinned key gives each of its rows the same split anyway."""
-    ids = rows.ids.index
+    """Only keys with no pin link rows: a pinned key gives each of its rows the same split anyway."""
+    ids, no_conflicts = rows.ids.index, np.zeros(len(rows), bool)
     if all((codes == NEW).all() for codes in held.values()):
-        return Resolution(
-            rows, held, np.full(len(rows), NEW, np.int8), rows.units(), np.zeros(len(rows), bool)
-        )
+        return Resolution(rows, held, np.full(len(rows), NEW, np.int8), rows.units(), no_conflicts)
     known = {role: index.per_row(held[role], NEW) for role, index in rows.roles.items()}
     if not rows.links:
-        return Resolution(rows, held, known["id"], ids.codes, np.zeros(len(rows), bool))
-    out = np.logical_or.reduce([codes == OUT for codes in known.values()]) & (known["id"] < 0)
-    if len(ids.keys) < len(rows):
-        out = ids.per_row(ids.per_key(np.logical_or, out, False), False)
-    units = rows.units({role: (known[role] == NEW) & ~out for role in rows.links})
+        return Resolution(rows, held, known[ID], ids.codes, no_conflicts)
+    has_closed_key = np.logical_or.reduce([codes == OUT for codes in known.values()])
+    is_out = has_closed_key & (known[ID] < 0)
+    ids_repeat = len(ids.keys) < len(rows)
+    if ids_repeat:  # an id is excluded whole
+        is_out = ids.per_row(ids.per_key(np.logical_or, is_out, False), False)
+    units = rows.units({role: (known[role] == NEW) & ~is_out for role in rows.links})
     low, high = _bounds(list(known.values()))
-    if units is not ids.codes or len(ids.keys) < len(rows):
+    if units is not ids.codes or ids_repeat:
         low, high = _spread(np.minimum, low, units), _spread(np.maximum, high, units)
-    return Resolution(rows, held, np.where(out, np.int8(OUT), high), units, (low < high) & ~out)
+    return Resolution(rows, held, np.where(is_out, np.int8(OUT), high), units, (low < high) & ~is_out)
 
 
 def resolve_by_excluding(rows: Rows, held: Held, preference: Sequence[int]) -> Resolution:
@@ -82,7 +85,7 @@ def resolve_by_excluding(rows: Rows, held: Held, preference: Sequence[int]) -> R
     if not (resolution := resolve(rows, held)).conflicts.any():
         return resolution
     held, ids = _settle_pinned(rows, held, preference), rows.ids.index
-    is_new = ids.per_row(held["id"], NEW) == NEW
+    is_new = ids.per_row(held[ID], NEW) == NEW
     low, high = _bounds([index.per_row(held[role], NEW) for role, index in rows.roles.items()])
     held = _without(held, ids, is_new & (low < high))
     # What is left conflicts through a chain of new rows.
@@ -105,9 +108,9 @@ def crossing(index: Index, splits: Codes) -> Mask:
 
 def _settle_pinned(rows: Rows, held: Held, preference: Sequence[int]) -> Held:
     """Gives each key to the most preferred split that claims it, and excludes its rows in the others."""
-    rank = np.full(len(preference) + 2, _NONE, np.int8)
+    rank = np.full(len(preference) + 2, _NONE, np.int8)  # NEW and OUT index the last two, from the end
     rank[list(preference)] = np.arange(len(preference))
-    ranks = rank[rows.ids.index.per_row(held["id"], NEW)]
+    ranks = rank[rows.ids.index.per_row(held[ID], NEW)]
     settled, losers = dict(held), np.zeros(len(rows), bool)
     for role, index in rows.links.items():
         best = np.minimum(index.per_key(np.minimum, ranks, _NONE), rank[held[role]])
@@ -120,9 +123,9 @@ def _settle_pinned(rows: Rows, held: Held, preference: Sequence[int]) -> Held:
 
 
 def _without(held: Held, ids: Index, excluded: Mask) -> Held:
-    codes = held["id"].copy()
+    codes = held[ID].copy()
     codes[ids.codes[excluded]] = OUT
-    return held | {"id": codes}
+    return held | {ID: codes}
 
 
 def _bounds(columns: list[Codes]) -> tuple[Codes, Codes]:
@@ -132,6 +135,7 @@ def _bounds(columns: list[Codes]) -> tuple[Codes, Codes]:
 
 
 def _spread(reduce: np.ufunc, values: Codes, units: Positions) -> Codes:
+    """Each row's value, reduced over its unit."""
     by_unit = np.empty(units.max() + 1, np.int8)
     by_unit[units] = values
     reduce.at(by_unit, units, values)

@@ -1,92 +1,128 @@
 """The rows of one call, as keys and classes: all that the rest of splitkeep knows of the data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from splitkeep._base.arrays import Hashes, Mask, Positions
+from splitkeep._base.arrays import Codes, Hashes, Mask, Positions
 from splitkeep._base.hashing import mix
 from splitkeep._base.sorting import stable_order
 from splitkeep._core.classes import Classes
 from splitkeep._core.key_rules import composite
 from splitkeep._core.keys import ABSENT, Index, Keys
+from splitkeep._core.pins import NEW
+from splitkeep._core.roles import ID, PATTERN, Role
+from splitkeep._core.setting_kinds import VALUES, columns_title
 
 _OCCURRENCE_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    ids: Keys
-    links: dict[str, Index] = field(default_factory=dict)
-    """The other keys that tie rows together, by role: groups, content, and a file's stem."""
-    classes: Classes | None = None
-    group_names: dict[str, str] = field(default_factory=dict)
+class Origin:
+    """Where the ids came from, by which other data can be matched to the rows."""
+
     id_columns: tuple[str, ...] = ()
     """Where a table carries these ids, and `read_ids` how they are read from there."""
     read_ids: Callable[[Sequence[Any], str], Keys] = composite
     pandas_index: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    ids: Keys
+    links: dict[Role, Index] = field(default_factory=dict)
+    """The other keys that tie rows together, by role."""
+    classes: Classes | None = None
+    group_names: dict[Role, str] = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)
     ids_are_contents: bool = False
     files: Keys | None = None
     """For a folder, each file's (id, size, digest)."""
+    examples: Mask | None = None
+    """The rows that sizes and classes count, if not all do. The others, such as masks, follow their unit."""
+    unchecked: tuple[str, ...] = ()
+    """The names of the recipe's links that this call could not read."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the summary, on how the data was read."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
-    def roles(self) -> dict[str, Index]:
-        return {"id": self.ids.index, **self.links}
+    def roles(self) -> dict[Role, Index]:
+        return {ID: self.ids.index, **self.links}
 
-    def role_name(self, role: str) -> str:
-        """What a message calls the role."""
-        name = self.group_names.get(role, role)
-        return "group" if role == "pattern" or "(values)" in name else "file name" if role == "stem" else name
+    @property
+    def checked(self) -> list[str]:
+        """The names of the keys that these rows can be compared by."""
+        return list(dict.fromkeys(map(self.role_name, self.roles)))
+
+    def role_name(self, role: Role) -> str:
+        """What a message calls the role: its column's name, if it has one."""
+        name = self.group_names.get(role, role.noun)
+        return role.noun if role == PATTERN or columns_title(VALUES) in name else name
 
     def only_ids(self, rows: Positions) -> "Rows":
-        index = None if self.pandas_index is None else self.pandas_index[rows]
-        return replace(self, ids=self.ids.take(rows), links={}, classes=None, pandas_index=index)
+        index = self.origin.pandas_index
+        origin = replace(self.origin, pandas_index=None if index is None else index[rows])
+        return replace(self, ids=self.ids.take(rows), links={}, classes=None, examples=None, origin=origin)
+
+    def with_links(self, roles: Collection[Role]) -> "Rows":
+        """Without the links of any other role."""
+        return replace(
+            self,
+            links={role: index for role, index in self.links.items() if role in roles},
+            group_names={role: name for role, name in self.group_names.items() if role in roles},
+        )
+
+    def of_examples(self, splits: Codes) -> Codes:
+        """The splits as sizes and classes count them, with none for a row that is no example."""
+        return splits if self.examples is None else np.where(self.examples, splits, np.int8(NEW))
 
     @cached_property
     def tokens(self) -> Hashes:
         """A hash for each (id, occurrence), from which order and seeds are derived."""
         hashes = self.ids.hashes()
         ordered = np.sort(hashes)
-        if not (ordered[1:] == ordered[:-1]).any():
+        is_repeat = np.append(False, ordered[1:] == ordered[:-1])
+        if not is_repeat.any():
             return mix(hashes)
-        order = stable_order(hashes)
-        starts = np.append(True, ordered[1:] != ordered[:-1])
         places = np.arange(len(hashes))
+        first_places = np.maximum.accumulate(np.where(is_repeat, 0, places))
         occurrences = np.empty(len(hashes), np.uint64)
-        occurrences[order] = places - np.maximum.accumulate(places * starts)
+        occurrences[stable_order(hashes)] = places - first_places
         return mix(hashes + occurrences * _OCCURRENCE_STEP)
 
-    def units(self, linking: dict[str, Mask] | None = None) -> Positions:
+    def units(self, linking: dict[Role, Mask] | None = None) -> Positions:
         """A number for each row, the same for rows that a chain of shared keys joins.
 
         `linking` says, for each role, the rows that it may join.
         """
         ids = self.ids.index
-        columns = []
+        shared = []
         for role, index in self.links.items():
-            codes = index.codes
             if linking is not None and not linking[role].all():
-                codes = np.where(linking[role], codes, ABSENT)
-            if np.bincount(codes + 1)[1:].max(initial=0) > 1:
-                columns.append((codes, len(index.keys)))
-        if not columns:
+                index = Index(index.keys, np.where(linking[role], index.codes, ABSENT))
+            if index.rows_per_key().max(initial=0) > 1:
+                shared.append(index)
+        if not shared:
             return ids.codes
-        codes, count = columns[0]
-        if len(columns) == 1 and (len(ids.keys) == len(self) or np.array_equal(codes, ids.codes)):
-            return codes if codes.min() != ABSENT else np.where(codes == ABSENT, count + ids.codes, codes)
-        return _components(ids, columns)
+        link = shared[0]
+        ids_join_no_more = len(ids.keys) == len(self) or np.array_equal(link.codes, ids.codes)
+        if len(shared) > 1 or not ids_join_no_more:
+            return _components(ids, shared)
+        if link.codes.min() != ABSENT:
+            return link.codes
+        return np.where(link.codes == ABSENT, len(link.keys) + ids.codes, link.codes)
 
     def unit_draws(self, units: Positions, chosen: Mask, salt: str) -> Hashes:
         """The draw of each chosen row's unit. It follows the unit's group, so it stays as the group grows."""
         if not self.links:
             return self.ids.take(chosen).draws(salt)
-        index = self.roles[next(iter(self.group_names), "id")]
+        index = self.roles[next(iter(self.group_names), ID)]
         lowest = draws = index.keys.draws(salt)
         if units is not index.codes:
             lowest = np.full(units.max() + 1, 2**64 - 1, draws.dtype)
@@ -94,16 +130,17 @@ class Rows:
         return mix(lowest)[units[chosen]]  # the lowest of many draws is low, which would order units by size
 
 
-def _components(ids: Index, columns: list[tuple[Positions, int]]) -> Positions:
+def _components(ids: Index, links: list[Index]) -> Positions:
+    """Each row's connected part, in a graph of all keys, with edges from each id to its row's others."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     nodes, starts, ends = len(ids.keys), [], []
-    for codes, count in columns:
-        linked = codes != ABSENT
-        starts.append(ids.codes[linked])
-        ends.append(codes[linked] + nodes)
-        nodes += count
+    for link in links:
+        has_key = link.codes != ABSENT
+        starts.append(ids.codes[has_key])
+        ends.append(link.codes[has_key] + nodes)
+        nodes += len(link.keys)
     edges = np.concatenate(starts).astype(np.int32), np.concatenate(ends).astype(np.int32)
     graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(nodes, nodes))
     return np.asarray(connected_components(graph, directed=False)[1][ids.codes], np.int64)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Codes, Hashes
 from splitkeep._base.hashing import Salt, checked_salt
+from splitkeep._base.inputs import Values
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.ratios import DEFAULT_RATIOS, Ratios, ratios_of, weights_of
 
@@ -16,7 +16,14 @@ from splitkeep._core.ratios import DEFAULT_RATIOS, Ratios, ratios_of, weights_of
 class Rule:
     """Splits keys by their hash. It keeps no state, so every process and machine agrees.
 
-    >>> Rule({"train": 0.6, "val": 0.2, "test": 0.2}).assign([0, 1, "cat/001.jpg"]).tolist()
+    Args:
+        ratios: Each split's share, by name. They must sum to 1.
+        salt: An integer or text. Another salt chooses other members.
+
+    Raises:
+        SplitkeepError: The ratios or the salt are not valid.
+
+    >>> sk.Rule({"train": 0.6, "val": 0.2, "test": 0.2}).assign([0, 1, "cat/001.jpg"]).tolist()
     ['train', 'test', 'train']
     """
 
@@ -39,8 +46,15 @@ class Rule:
         total = sum(self._weights.values())
         return tuple((reached << 64) // total for reached in accumulate(self._weights.values()))
 
-    def assign(self, keys: Any) -> NDArray[np.object_]:
-        """One split name a key."""
+    def assign(self, keys: Values) -> NDArray[np.object_]:
+        """One split name a key.
+
+        Args:
+            keys: Integers, texts, or tuples of them.
+
+        Raises:
+            SplitkeepError: A key is missing, or of a type that cannot be a key.
+        """
         return named(self.names, self._codes(read_keys(keys, "key").draws(self.salt)))
 
     def _codes(self, draws: Hashes) -> Codes:
@@ -51,9 +65,8 @@ class Rule:
         return codes
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rule) and (self._weights, str(self.salt)) == (
-            other._weights,
-            str(other.salt),
+        return (
+            isinstance(other, Rule) and self._weights == other._weights and str(self.salt) == str(other.salt)
         )
 
     def __hash__(self) -> int:

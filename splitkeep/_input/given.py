@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -11,49 +11,58 @@ import polars as pl
 from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
+from splitkeep._base.hints import Either, Hint, Option
+from splitkeep._base.inputs import ColumnSpec, PathLike, Values
 from splitkeep._base.wording import brief, few
 from splitkeep._core.classes import read_classes
+from splitkeep._core.given import GivenSplit
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import ABSENT, Keys
 from splitkeep._core.pins import NEW
 from splitkeep._core.ratios import check_names
-from splitkeep._core.recipe import Recipe
 from splitkeep._core.rows import Rows
+from splitkeep._input.arguments import read_arguments
+from splitkeep._input.binding import bind
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.layout import split_folders
-from splitkeep._input.request import Request
+from splitkeep._input.opening import Data, open_data
+from splitkeep._input.purpose import Purpose
+from splitkeep._input.reading import read_rows
+
+SplitSpec: TypeAlias = ColumnSpec | Mapping[str, Values | PathLike | File]
+"""A column of split names, or a dict from each name to its ids or to a text file of them."""
 
 
-class GivenSplit(NamedTuple):
-    recipe: Recipe
-    rows: Rows
-    names: tuple[str, ...]
-    splits: Codes
-    listed_twice: dict[int, Codes]
-    """For each list, the rows that it names, as its code, and NEW elsewhere. Empty unless lists overlap."""
-
-
-def read_given(data: Any, split: Any, rest: str | None, manifest: Path | None, **settings: Any) -> GivenSplit:
+def read_given(
+    data: Data | None,
+    split: SplitSpec | None,
+    rest: str | None,
+    settings: Mapping[str, Any],
+    manifest: Path | None = None,
+) -> GivenSplit:
     lists = {name: _listed(name, ids) for name, ids in split.items()} if isinstance(split, Mapping) else None
     if data is None and lists:
         data = Keys.concat(list(lists.values())).index.keys.sorted().to_list()
-    request = Request(data, manifest, split=split if lists is None else None, **settings)
-    recipe, rows = request.read(repeats=True)
-    overlap: dict[int, Codes] = {}
+    source = open_data(data, manifest)
+    arguments = read_arguments(source, settings, split=split if lists is None else None)
+    reading = read_rows(source, bind(source, arguments, None, Purpose.CREATE))
+    rows = reading.rows
+    overlaps: list[Codes] = []
     if lists is not None:
-        names, (splits, overlap) = tuple(lists), _from_lists(rows, lists)
+        names = tuple(lists)
+        splits, overlaps = _from_lists(rows, lists)
     else:
-        names, splits = _from_column(_folders(rows) if split is None else request.values("split"))
+        names, splits = _from_column(_folders(rows) if split is None else reading.loaded.one_column("split"))
     if (unassigned := splits == NEW).any():
         if rest is None:
             raise SplitkeepError(
-                f"Some rows are in no split: {rows.ids.take(unassigned).few()}. Name theirs, as in "
-                "rest='train', or drop them from the data."
+                f"Some rows are in no split: {rows.ids.take(unassigned).few()}.",
+                Hint("Name theirs, as in {}, or drop them from the data.", Option("rest", "train")),
             )
         names = tuple(dict.fromkeys([*names, rest]))
         check_names(names)
         splits[unassigned] = names.index(rest)
-    return GivenSplit(recipe, rows, names, splits, overlap)
+    return GivenSplit(reading.recipe, rows, names, splits, overlaps)
 
 
 def _listed(name: object, ids: Any) -> Keys:
@@ -66,9 +75,9 @@ def _listed(name: object, ids: Any) -> Keys:
     return read_keys(list(ids) if isinstance(ids, set | frozenset) else ids, f"id listed for {brief(name)}")
 
 
-def _from_lists(rows: Rows, lists: dict[str, Keys]) -> tuple[Codes, dict[int, Codes]]:
+def _from_lists(rows: Rows, lists: dict[str, Keys]) -> tuple[Codes, list[Codes]]:
     check_names(lists)
-    index, by_list = rows.ids.index, {}
+    index, by_list = rows.ids.index, []
     for code, (name, ids) in enumerate(lists.items()):
         found = index.keys.find(ids)
         if (found == ABSENT).any():
@@ -78,17 +87,23 @@ def _from_lists(rows: Rows, lists: dict[str, Keys]) -> tuple[Codes, dict[int, Co
             )
         listed = np.full(len(index.keys), NEW, np.int8)
         listed[found] = code
-        by_list[code] = listed[index.codes]
-    splits = np.maximum.reduce([np.full(len(rows), NEW, np.int8), *by_list.values()])
-    overlap = any(((listed != NEW) & (listed != splits)).any() for listed in by_list.values())
-    return splits, by_list if overlap else {}
+        by_list.append(listed[index.codes])
+    splits = np.maximum.reduce([np.full(len(rows), NEW, np.int8), *by_list])
+    overlap = any(((listed != NEW) & (listed != splits)).any() for listed in by_list)
+    return splits, by_list if overlap else []
 
 
 def _folders(rows: Rows) -> pl.Series:
     if rows.files is None or (folders := split_folders(rows.ids.values)) is None:
         raise SplitkeepError(
-            "Say which split each row is in: pass split= a column, or a dict from each name to its ids. "
-            "A folder can do without if it has subfolders such as train and val."
+            Hint(
+                "Say which split each row is in: pass {}.",
+                Either(
+                    "split= a column, or a dict from each name to its ids",
+                    "--split COLUMN or --list NAME=FILE",
+                ),
+            ),
+            "A folder can do without if it has subfolders such as train and val.",
         )
     return folders
 
@@ -98,7 +113,7 @@ def _from_column(values: Any) -> tuple[tuple[str, ...], Codes]:
     names = tuple(classes.labels.drop_nulls())
     check_names(names)
     if classes.rows is not None:
-        raise SplitkeepError("split= gives some rows several names. Pass one name a row.")
+        raise SplitkeepError(Hint("{} gives some rows several names. Pass one name a row.", Option("split")))
     if len({name.strip().casefold() for name in names}) < len(names):
         raise SplitkeepError(
             f"Some split names differ only in letter case or spaces: {few(names)}. Spell each in one way."

@@ -1,150 +1,157 @@
-"""Reads a source's columns into rows: ids, groups, contents and classes."""
+"""Step three: reads the bound columns into rows: ids, links and classes."""
 
-import dataclasses
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.foreign.columns import Column, ContentIds, as_column
+from splitkeep._base.foreign.columns import ContentIds
 from splitkeep._base.foreign.tables import Table
+from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._base.wording import few
-from splitkeep._core.classes import bin_edges, read_classes
+from splitkeep._core.classes import Classes, bin_edges, read_classes
 from splitkeep._core.identity import content_index, pattern_groups, row_numbers
-from splitkeep._core.key_rules import composite, read_keys, refuse_float_text
-from splitkeep._core.keys import SEPARATOR, Keys
+from splitkeep._core.key_rules import read_keys
+from splitkeep._core.keys import Keys
+from splitkeep._core.known_files import KnownFiles
 from splitkeep._core.recipe import Recipe
-from splitkeep._core.rows import Rows
+from splitkeep._core.roles import CONTENT, PATTERN, Role
+from splitkeep._core.rows import Origin, Rows
+from splitkeep._core.setting_kinds import VALUES
 from splitkeep._core.timeline import time_keys
+from splitkeep._input.arguments import Fields
+from splitkeep._input.binding import Binding
 from splitkeep._input.contents import content_ids, digest_contents
-from splitkeep._input.source import Fields, Source
+from splitkeep._input.files.file import File
+from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, FolderRows, folder_rows
+from splitkeep._input.loaded import Loaded
+from splitkeep._input.opening import Listed, Source, in_memory, index_of, load_columns
+from splitkeep._input.purpose import Purpose
 
-FOLDER_FIELDS: dict[str, Fields] = {"id": ("id",), "content": ("path",)}
+_COLUMNS_TRIED = 30
 
 
-@dataclass(frozen=True)
-class RowReader:
-    source: Source
+@dataclass(frozen=True, eq=False)
+class Reading:
+    recipe: Recipe
+    """With what this data is the first to settle, such as the edges of bins."""
+    rows: Rows
+    loaded: Loaded
 
-    def rows(self, recipe: Recipe, fields: dict[str, Fields]) -> tuple[Recipe, Rows]:
-        """The recipe comes back with its bin edges, if this data is the first to set them."""
-        groups = {role: self._keys("group", fields[role]) for role in fields if role.startswith("group")}
-        rows = self._identified(recipe, fields, groups)
-        if recipe.group_pattern is not None:
-            groups["pattern"] = pattern_groups(rows.ids, recipe.group_pattern)
-        links = {role: groups[role].index for role in recipe.group_roles if role in groups}
-        group_names = {role: recipe.group_roles[role] for role in links}
-        if "content" in fields:
-            links["content"] = content_index(self._digests(fields["content"]))
-        files = classes = None
-        if self.source.folder is not None:
-            links["stem"], files = self._keys("file name", ("stem",)).index, self._file_records()
-        if "stratify" in fields:
-            columns = self.columns("stratify", fields["stratify"])
-            if recipe.bins is not None and recipe.bin_edges is None:
-                recipe = dataclasses.replace(recipe, bin_edges=bin_edges(columns[0], recipe.bins))
-            classes = read_classes(columns, recipe.bin_edges, recipe.label_separator)
-        elif recipe.stratify is None and (recipe.bins is not None or recipe.label_separator is not None):
-            raise SplitkeepError("bins= and label_separator= say how to read stratify=. Pass that too.")
-        return recipe, dataclasses.replace(
-            rows,
-            links=links,
-            group_names=group_names,
-            classes=classes,
-            files=files,
-            pandas_index=self.source.pandas_index,
+
+def read_rows(
+    source: Source, binding: Binding, known_files: KnownFiles | None = None, reread: bool = False
+) -> Reading:
+    """`known_files` and `reread` say how much of a folder must be read."""
+    recipe, folder = binding.recipe, None
+    if isinstance(source, Folder):
+        folder = folder_rows(source, recipe, binding.purpose, known_files, reread)
+        recipe, data = folder.recipe, in_memory(folder.table)
+    else:
+        data = load_columns(source, binding.column_names(optional=False), binding.column_names(optional=True))
+    loaded = Loaded(data, binding, source)
+    groups = {role: loaded.keys("group", fields) for role, fields in binding.groups.items()}
+    rows = _identified(loaded, groups)
+    if binding.purpose is Purpose.CREATE and recipe.id is None and isinstance(data, Listed):
+        recipe = replace(recipe, id=VALUES)
+    if recipe.group_pattern is not None:
+        groups[PATTERN] = pattern_groups(rows.ids, recipe.group_pattern)
+    links = {role: keys.index for role, keys in groups.items()}
+    if "content" in binding.fields:
+        links[CONTENT] = content_index(_digests(loaded, folder))
+    recipe, classes = _classes(loaded, recipe)
+    rows = replace(
+        rows,
+        links=links,
+        group_names={role: name for role, name in recipe.group_names.items() if role in groups},
+        classes=classes,
+        unchecked=tuple(role.noun for role in binding.unbound_links),
+    )
+    if folder is not None:
+        rows = replace(
+            rows, links=links | folder.links, files=folder.files, examples=folder.examples, notes=folder.notes
         )
-
-    def folder_defaults(self) -> dict[str, Fields]:
-        labels = self.raw("label")
-        return FOLDER_FIELDS | ({"stratify": ("label",)} if labels.null_count() < len(labels) else {})
-
-    def raw(self, field: Any) -> Any:
-        if not isinstance(field, str):
-            return field
-        if self.source.table is None:
-            raise SplitkeepError(f"The data is a plain list, so it has no column {field!r}. Pass a table.")
-        return self.source.table.column(field)
-
-    def columns(self, what: str, fields: Fields) -> list[Column]:
-        table, sequence = self.source.table, self.source.sequence
-        columns = [as_column(self.raw(field), what) for field in fields]
-        height = table.height if table else len(sequence) if hasattr(sequence, "__len__") else len(columns[0])
-        if not height:
-            raise SplitkeepError("The data has no rows. Check the path, filter or query that made it.")
-        for column in columns:
-            if len(column) != height:
-                raise SplitkeepError(
-                    f"{what} has {len(column):,} values, and the data has {height:,} rows. Pass one value a "
-                    "row."
-                )
-        return columns
-
-    def _identified(self, recipe: Recipe, fields: dict[str, Fields], groups: dict[str, Keys]) -> Rows:
-        source, id_fields = self.source, fields.get("id")
-        if id_fields is None and source.table is None:
-            data = source.sequence
-            as_content = len(getattr(data, "shape", ())) > 1
-            id_fields = (content_ids(data) if as_content else data,)
-        if id_fields is None and "time" in fields:
-            times = fields["time"]
-            self.columns("time", times)
-            return Rows(
-                time_keys([self.raw(times[0])], "time"), id_columns=_carried(times), read_ids=time_keys
-            )
-        if id_fields is None:
-            if not groups or recipe.id is not None:
-                raise no_id_error(source.table)
-            id_fields = tuple(
-                field for role in recipe.group_roles if role in groups for field in fields[role]
-            )
-            ids = next(iter(groups.values())) if len(groups) == 1 else self._keys("group", id_fields)
-            return Rows(ids, id_columns=_carried(id_fields))
-        ids = self._keys("id", id_fields)
-        by_content = isinstance(id_fields[0], ContentIds)
-        return Rows(ids, id_columns=_carried(id_fields), ids_are_contents=by_content)
-
-    def _keys(self, what: str, fields: Fields) -> Keys:
-        columns = self.columns(what, fields)
-        if names := [field for field in fields if isinstance(field, str)]:
-            what = f"{what} column {few(names)}"
-        if self.source.file is not None:
-            for column in columns:
-                refuse_float_text(column, what)
-        return composite(columns, what)
-
-    def _digests(self, fields: Fields) -> list[pl.Series]:
-        if self.source.folder is not None and _carried(fields) == FOLDER_FIELDS["content"]:
-            return [self.raw("content")]
-        base = self.source.file.path.parent if self.source.file is not None else None
-        return [digest_contents(column, base) for column in self.columns("content", fields)]
-
-    def _file_records(self) -> Keys:
-        parts = self.raw("id"), self.raw("size"), self.raw("digest").fill_null("-")
-        return Keys(pl.select(pl.concat_str(parts, separator=SEPARATOR)).to_series(), 0b010)
+    return Reading(recipe, rows, loaded)
 
 
-def _carried(fields: Fields) -> tuple[str, ...]:
+def _identified(loaded: Loaded, groups: dict[Role, Keys]) -> Rows:
+    """The ids are the first of these that the call has: `id`, the listed values, the times, the groups."""
+    binding, data = loaded.binding, loaded.data
+    fields, index = binding.fields.get("id"), index_of(loaded.source)
+    if fields is None and isinstance(data, Listed):
+        are_arrays = len(getattr(data.values, "shape", ())) > 1
+        fields = (content_ids(data.values) if are_arrays else data.values,)
+    if fields is not None:
+        origin = Origin(_carried_names(fields), pandas_index=index)
+        return Rows(
+            loaded.keys("id", fields), origin=origin, ids_are_contents=isinstance(fields[0], ContentIds)
+        )
+    if "time" in binding.fields:
+        origin = Origin(_carried_names(binding.fields["time"]), time_keys, index)
+        return Rows(time_keys([loaded.one_column("time")], "time"), origin=origin)
+    if not groups or binding.recipe.id is not None:
+        raise _no_id_error(data)
+    fields = tuple(chain(*binding.groups.values()))
+    ids = next(iter(groups.values())) if len(groups) == 1 else loaded.keys("group", fields)
+    return Rows(ids, origin=Origin(_carried_names(fields), pandas_index=index))
+
+
+def _digests(loaded: Loaded, folder: FolderRows | None) -> list[pl.Series]:
+    fields = loaded.binding.fields["content"]
+    if folder is not None and _carried_names(fields) == FOLDER_COLUMNS["content"]:
+        return [folder.table["content"]]
+    base = loaded.source.path.parent if isinstance(loaded.source, File) else None
+    return [digest_contents(column, base) for column in loaded.columns("content", fields)]
+
+
+def _classes(loaded: Loaded, recipe: Recipe) -> tuple[Recipe, Classes | None]:
+    binding = loaded.binding
+    fields = binding.fields.get("stratify")
+    if fields is not None and "stratify" in binding.optional and not _has_labels(loaded.data, fields):
+        fields = None
+        if binding.purpose is Purpose.CREATE:
+            recipe = replace(recipe, stratify=None)
+    if fields is None:
+        if recipe.stratify is None and (recipe.bins is not None or recipe.label_separator is not None):
+            options = map(Option, ("bins", "label_separator", "stratify"))
+            raise SplitkeepError(Hint("{} and {} say how to read {}. Pass that too.", *options))
+        return recipe, None
+    columns = loaded.columns("stratify", fields)
+    if recipe.bins is not None and recipe.bin_edges is None:
+        recipe = replace(recipe, bin_edges=bin_edges(columns[0], recipe.bins))
+    return recipe, read_classes(columns, recipe.bin_edges, recipe.label_separator)
+
+
+def _has_labels(data: Listed | Table, names: Fields) -> bool:
+    if isinstance(data, Listed) or not set(names) <= set(data.names):
+        return False
+    labels = data.column(names[0])
+    return not isinstance(labels, pl.Series) or labels.null_count() < len(labels)
+
+
+def _carried_names(fields: Fields) -> tuple[str, ...]:
     """The names under which a table would carry these columns, if all have one."""
     names = [field if isinstance(field, str) else getattr(field, "name", None) for field in fields]
     return tuple(map(str, names)) if all(isinstance(name, str) and name for name in names) else ()
 
 
-_COLUMNS_TRIED = 30
+def _no_id_error(data: Listed | Table) -> SplitkeepError:
+    problem = Hint("A table needs {} (a column that names each row) or {}.", Option("id"), Option("group"))
+    if isinstance(data, Table) and (usable := _usable_ids(data)):
+        return SplitkeepError(problem, f"These columns would do: {few(usable)}.")
+    way_out = Either("list several, or use content_ids", "repeat --id to join several")
+    return SplitkeepError(
+        problem, Hint("No single column would do (row numbers change when rows do): {}.", way_out)
+    )
 
 
-def no_id_error(table: Table | None) -> SplitkeepError:
+def _usable_ids(table: Table) -> list[str]:
     usable = []
-    for name in table.names[:_COLUMNS_TRIED] if table else ():
+    for name in table.names[:_COLUMNS_TRIED]:
         with suppress(SplitkeepError):
-            keys = read_keys(table.column(name) if table else (), name)
+            keys = read_keys(table.column(name), name)
             if len(keys) and not keys.has_repeats() and row_numbers(keys) is None:
                 usable.append(name)
-    advice = (
-        f"These columns would do: {few(usable)}."
-        if usable
-        else "No single column would do (row numbers change when rows do): list several, or use content_ids."
-    )
-    return SplitkeepError(f"A table needs id= (a column that names each row) or group=. {advice}")
+    return usable

@@ -7,15 +7,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Call, Hint, Option
 from splitkeep._base.wording import brief
 from splitkeep._core.pins import NO_PINS, Pins
+from splitkeep._core.ratios import by_share
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.resolve import Held
+from splitkeep._core.roles import Role
 from splitkeep._core.rows import Rows
 
 PIN, EXCLUSION, FILE = KINDS = ("pin", "exclusion", "file")
 
-Tables = Mapping[tuple[str, str], Pins]
+MEND_UNKNOWN = Hint(
+    "Add them with {}, or pass {} to leave them out.", Call("freeze"), Option("unknown", "exclude")
+)
+
+Tables = Mapping[tuple[str, Role], Pins]
 """By kind and role. An exclusion overrides a key's pin. A file's key is its (id, size, digest)."""
 
 
@@ -57,10 +64,16 @@ class Ledger:
         others = [at for at, recipe in self.recipes.items() if recipe.weights != self.recipe.weights]
         return min(at for at in self.recipes if at > max(others, default=0))
 
-    def table(self, kind: str, role: str) -> Pins:
+    @property
+    def preference(self) -> list[int]:
+        """The splits in the order that they keep their rows in a conflict: train, and then the largest."""
+        order = by_share(dict.fromkeys(self.names, 0) | self.recipe.weights)
+        return [self.names.index(name) for name in sorted(order, key=lambda name: name != "train")]
+
+    def table(self, kind: str, role: Role) -> Pins:
         return self.tables.get((kind, role), NO_PINS)
 
-    def standing(self, role: str) -> Pins:
+    def standing(self, role: Role) -> Pins:
         """Where each key of the role stands: its exclusion if it has one, or else its pin."""
         return Pins.union([self.table(EXCLUSION, role), self.table(PIN, role)])
 
@@ -70,9 +83,8 @@ class Ledger:
     def revised(self, recipe: Recipe) -> "Ledger":
         """The next revision, with nothing added yet."""
         revision = self.revision + 1
-        recipes = (
-            self.recipes if self.recipes and recipe == self.recipe else {**self.recipes, revision: recipe}
-        )
+        is_unchanged = bool(self.recipes) and recipe == self.recipe
+        recipes = self.recipes if is_unchanged else {**self.recipes, revision: recipe}
         names = tuple(dict.fromkeys([*self.names, *recipe.weights]))
         return replace(self, names=names, revision=revision, recipes=recipes)
 
@@ -80,19 +92,18 @@ class Ledger:
         """A key that has a pin keeps it. A later exclusion replaces an earlier one."""
         joined = dict(self.tables)
         for (kind, role), added in tables.items():
-            both = [self.table(kind, role), added]
-            joined[kind, role] = Pins.union(both[::-1] if kind == EXCLUSION else both)
+            stored = self.table(kind, role)
+            joined[kind, role] = Pins.union([added, stored] if kind == EXCLUSION else [stored, added])
         return replace(self, tables={key: pins for key, pins in joined.items() if len(pins)})
 
-    def mapping(self, change: Callable[[str, str, Pins], Pins]) -> "Ledger":
+    def mapping(self, change: Callable[[str, Role, Pins], Pins]) -> "Ledger":
         changed = {(kind, role): change(kind, role, pins) for (kind, role), pins in self.tables.items()}
         return replace(self, tables={key: pins for key, pins in changed.items() if len(pins)})
 
     def as_of(self, revision: Any) -> "Ledger":
-        if isinstance(revision, bool) or not isinstance(revision, int | np.integer):
-            revision = brief(revision)
-        if isinstance(revision, str) or not 1 <= revision <= self.revision:
-            raise SplitkeepError(f"There is no revision {revision}. Pass 1 to {self.revision}.")
+        is_integer = isinstance(revision, int | np.integer) and not isinstance(revision, bool)
+        if not (is_integer and 1 <= revision <= self.revision):
+            raise SplitkeepError(f"There is no revision {brief(revision)}. Pass 1 to {self.revision}.")
         recipes = {at: recipe for at, recipe in self.recipes.items() if at <= revision}
         earlier = self.mapping(lambda kind, role, pins: pins.where(pins.revisions <= revision))
         return replace(earlier, revision=int(revision), recipes=recipes)

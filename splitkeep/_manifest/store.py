@@ -10,9 +10,12 @@ import polars as pl
 
 from splitkeep._base.atomic import replacing
 from splitkeep._base.errors import ManifestError, SplitkeepError
+from splitkeep._base.hints import Call, Hint
+from splitkeep._base.paths import as_path
 from splitkeep._base.wording import brief
 from splitkeep._manifest.format import json_encoding, parquet_encoding
-from splitkeep._manifest.format.header import MAX_KEYS, Damage, header_of, ledger_of
+from splitkeep._manifest.format.header import header_of, ledger_of
+from splitkeep._manifest.format.schema import MAX_KEYS, Damage
 from splitkeep._manifest.ledger import Ledger
 
 Result = TypeVar("Result")
@@ -21,20 +24,20 @@ _ENCODINGS = {".json": json_encoding, ".parquet": parquet_encoding}
 _TOO_LARGE = "Use a .parquet manifest for millions of rows, and sk.Rule past that."
 
 
-def as_path(path: object) -> Path:
+def manifest_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise SplitkeepError(
             f"The manifest's path is of type {type(path).__name__}. Pass the path first, as in "
             "('splits.json', data)."
         )
-    return Path(os.path.expanduser(path))
+    return as_path(path)
 
 
 def load_ledger(path: Path) -> Ledger:
     if (raw := _read(path)) is None:
         raise ManifestError(
-            f"There is no manifest at {brief(os.path.abspath(path))}. Check the path, or copy the file here. "
-            "Only sk.freeze makes a new one."
+            f"There is no manifest at {brief(os.path.abspath(path))}. Check the path, or copy the file here.",
+            Hint("Only {} makes a new one.", Call("freeze")),
         )
     return _decode(path, raw)
 
@@ -66,16 +69,18 @@ def update(path: Path, plan: Callable[[Ledger | None], tuple[Ledger, Result]]) -
                     file.write(raw)
     except OSError as error:
         raise ManifestError(
-            f"Cannot write {brief(str(path))}: {error.strerror or error}. The file is as it was. Mend that "
-            "and run again, or only read it, with sk.load."
+            f"Cannot write {brief(str(path))}: {error.strerror or error}. The file is as it was.",
+            Hint("Mend that and run again, or only read it, with {}.", Call("load")),
         ) from error
     return result, ledger is not stored
 
 
 def _encoding(path: Path, raw: bytes | None) -> ModuleType:
     """By suffix. A git merge driver is handed files that have none, and these keep the encoding they have."""
-    if (encoding := _ENCODINGS.get(path.suffix.lower())) or raw is not None:
-        return encoding or _encoding_of(raw or b"")
+    if encoding := _ENCODINGS.get(path.suffix.lower()):
+        return encoding
+    if raw is not None:
+        return _encoding_of(raw)
     raise SplitkeepError(f"{brief(str(path))} cannot be a manifest. End its name in .json or .parquet.")
 
 
@@ -103,7 +108,7 @@ def _decode(path: Path, raw: bytes) -> Ledger:
     try:
         return ledger_of(*_encoding_of(raw).decode(raw))
     except ManifestError as error:
-        raise ManifestError(f"{brief(str(path))} {error}") from None
+        raise ManifestError(brief(str(path)), *error.parts) from None
     except (Exception, pl.exceptions.PanicException) as error:
         if isinstance(error, MemoryError):
             raise

@@ -30,15 +30,19 @@ def check_aligned(rows: Rows, data: Any) -> None:
     columns = flatten(data)[0]
     for column in columns or [data]:
         _check_length(rows, column)
-    if isinstance(data, Mapping) and rows.id_columns and all(name in data for name in rows.id_columns):
-        _check_ids(rows, [data[name] for name in rows.id_columns])
+    if (
+        isinstance(data, Mapping)
+        and rows.origin.id_columns
+        and all(name in data for name in rows.origin.id_columns)
+    ):
+        _check_ids(rows, [data[name] for name in rows.origin.id_columns])
     for column in columns:
-        if carried := _id_columns(rows.id_columns, column):
+        if carried := _id_columns(rows.origin.id_columns, column):
             _check_ids(rows, carried)
         elif (paths := _file_list(column, len(rows))) is not None:
             _check_files(rows, paths)
         else:
-            refuse_reordered(rows.pandas_index, column)
+            refuse_reordered(rows.origin.pandas_index, column)
             _check_unnamed(rows, column)
 
 
@@ -78,7 +82,7 @@ def _check_ids(rows: Rows, columns: list[Any]) -> None:
         and first.equals(rows.ids.values, check_dtypes=True)
     ):
         return  # the usual case, and these values were validated when they were split
-    found = rows.read_ids(columns, "data's id")
+    found = rows.origin.read_ids(columns, "data's id")
     if not (same := found.equals(rows.ids)).all():
         _refuse(rows, found, same)
 

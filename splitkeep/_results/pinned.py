@@ -8,6 +8,7 @@ import numpy as np
 from splitkeep._base.arrays import Codes
 from splitkeep._core.keys import NO_KEYS
 from splitkeep._core.resolve import Held
+from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
 from splitkeep._manifest.ledger import Ledger
 from splitkeep._results.splits import Splits
@@ -17,8 +18,8 @@ _log = logging.getLogger("splitkeep")
 
 def as_splits(ledger: Ledger, rows: Rows, held: Held, splits: Codes) -> Splits:
     """`held` is what the ledger knew of the rows before any were added to it."""
-    pins, missing = ledger.standing("id"), NO_KEYS
-    if np.count_nonzero(held["id"] >= 0) < np.count_nonzero(pins.splits >= 0):
+    pins, missing = ledger.standing(ID), NO_KEYS
+    if np.count_nonzero(held[ID] >= 0) < np.count_nonzero(pins.splits >= 0):
         missing = pins.keys.take(~pins.among(rows.ids.index.keys) & (pins.splits >= 0))
     return Splits(rows, ledger.names, splits, ledger.recipe.ratios, missing, ledger.revision)
 

@@ -18,7 +18,7 @@ from splitkeep._core.order import epoch_order
 from splitkeep._core.rows import Rows
 from splitkeep._results.matching import check_aligned
 
-Data = TypeVar("Data")
+Taken = TypeVar("Taken")
 
 
 class Split:
@@ -42,14 +42,14 @@ class Split:
     def __len__(self) -> int:
         return len(self._indices)
 
-    def take(self, data: Data) -> Data:
+    def take(self, data: Taken) -> Taken:
         """These rows of `data`, in the kind and nesting that it has.
 
         `data` must have the rows that were split, in the same order. Its length is checked, and so are
         its ids where it carries them.
         """
         self._check(data)
-        taken: Data = take_rows(data, self.indices)
+        taken: Taken = take_rows(data, self.indices)
         return taken
 
     def order(self, epoch: int, seed: int = 0) -> Positions:

@@ -13,13 +13,19 @@ from splitkeep._core.keys import NO_KEYS, Key, Keys
 from splitkeep._core.ratios import fold_names, reading_order, split_code
 from splitkeep._core.rows import Rows
 from splitkeep._core.rule import named
+from splitkeep._manifest.counting import split_sizes
 from splitkeep._results.cross_validation import CrossValidator
 from splitkeep._results.split import Split
-from splitkeep._results.summary import GroupSummary, Summary
+from splitkeep._results.summary import GroupSummary, LargestUnit, Summary
 
 
 class Splits(Mapping[str, Split]):
-    """A read-only mapping from each split's name to its rows."""
+    """A read-only mapping from each split's name to its rows.
+
+    >>> splits = sk.freeze("splits.json", list("abcdefghij"))
+    >>> {name: len(split) for name, split in splits.items()}
+    {'train': 8, 'val': 2}
+    """
 
     def __init__(
         self,
@@ -76,25 +82,28 @@ class Splits(Mapping[str, Split]):
         return CrossValidator(rows, places[rows.indices], 1 if is_one_pair else len(names))
 
     def summary(self) -> Summary:
-        names, classes = tuple(self), self._rows.classes
-        sizes = tuple(len(self[name]) for name in names)
-        counts = np.zeros((0, len(names)), np.int64)
-        if classes is not None:
-            counts = classes.count(self._codes, len(names))[:, list(map(self._names.index, names))]
-        observed = {name: size / max(sum(sizes), 1) for name, size in zip(names, sizes, strict=True)}
-        groups = [(name, self._rows.links[role]) for role, name in self._rows.group_names.items()]
+        """Sizes and class counts against their targets, and what keeps rows together."""
+        names, rows = tuple(self), self._rows
+        order, codes = list(map(self._names.index, names)), rows.of_examples(self._codes)
+        sizes = split_sizes(codes, len(names))[order]
+        observed = dict(zip(names, (sizes / max(sizes.sum(), 1)).tolist(), strict=True))
+        classes = rows.classes
+        counts = np.zeros((0, len(names)), np.int64) if classes is None else classes.count(codes, len(names))
+        groups = [(name, rows.links[role]) for role, name in rows.group_names.items()]
         return Summary(
             names,
             tuple((self._targets or observed).get(name, 0.0) for name in names),
-            sizes,
+            tuple(sizes.tolist()),
             () if classes is None else tuple(classes.labels),
-            counts,
-            excluded=len(self._rows) - sum(sizes),
+            counts[:, order],
+            excluded=int(np.count_nonzero(self._codes < 0)),
             missing=len(self._missing),
-            groups=tuple(
-                GroupSummary.of(name, by.keys, int(np.bincount(by.codes).max())) for name, by in groups
-            ),
+            groups=tuple(GroupSummary.of(name, by.keys, int(by.rows_per_key().max())) for name, by in groups),
             revision=self.revision,
+            checked=tuple(rows.checked),
+            unchecked=rows.unchecked,
+            largest_unit=LargestUnit.of(rows),
+            notes=rows.notes,
         )
 
     def _folds(self) -> list[str]:
@@ -105,7 +114,7 @@ class Splits(Mapping[str, Split]):
     def _places(self, names: list[str]) -> Codes:
         """Where each row's split stands in `names`, or -1."""
         places = [names.index(name) if name in names else -1 for name in self._names]
-        return np.array([*places, -1, -1], np.int8)[self._codes]
+        return np.array([*places, -1, -1], np.int8)[self._codes]  # NEW and OUT index the last two
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -7,6 +7,7 @@ import numpy as np
 
 from splitkeep._base.arrays import Counts
 from splitkeep._core.keys import Key, Keys
+from splitkeep._core.rows import Rows
 from splitkeep._results.display import as_html, as_text
 
 _EXAMPLES = 3
@@ -26,9 +27,38 @@ class GroupSummary:
         return GroupSummary(name, len(keys), largest, tuple(examples.to_list()))
 
 
+@dataclass(frozen=True)
+class LargestUnit:
+    rows: int
+    links: tuple[str, ...]
+    """The names of the keys that its rows share."""
+    examples: tuple[Key, ...]
+
+    @staticmethod
+    def of(rows: Rows) -> "LargestUnit | None":
+        if list(rows.links) == list(rows.group_names)[:1]:  # no link, or the one group says it all
+            return None
+        units = rows.units()
+        members = np.flatnonzero(units == np.bincount(units).argmax())
+        if len(members) == 1:
+            return None
+        shared = (
+            role
+            for role, index in rows.links.items()
+            if index.take(members).rows_per_key().max(initial=0) > 1
+        )
+        examples = rows.ids.take(members[:_EXAMPLES]).to_list()
+        return LargestUnit(len(members), tuple(map(rows.role_name, shared)), tuple(examples))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
-    """Sizes and class counts against their targets. Print it, or leave it last in a notebook cell."""
+    """Sizes and class counts against their targets. Print it, or leave it last in a notebook cell.
+
+    >>> summary = sk.freeze("splits.json", list("abcdefghij"), stratify=[0, 1] * 5).summary()
+    >>> summary.sizes, summary.counts.tolist()
+    ((8, 2), [[4, 1], [4, 1]])
+    """
 
     names: tuple[str, ...]
     targets: tuple[float, ...]
@@ -41,6 +71,14 @@ class Summary:
     missing: int = 0
     groups: tuple[GroupSummary, ...] = ()
     revision: int | None = None
+    checked: tuple[str, ...] = ()
+    """The names of the keys that were compared. A manifest alone compares none."""
+    unchecked: tuple[str, ...] = ()
+    """The recipe's links that the call did not give."""
+    largest_unit: LargestUnit | None = None
+    """Given where more than one group links rows, since a chain of links can swallow much of the data."""
+    notes: tuple[str, ...] = ()
+    """How the data was read."""
 
     @property
     def lacking(self) -> dict[str, list[str | None]]:
@@ -65,6 +103,10 @@ class Summary:
             "groups": list(map(asdict, self.groups)),
             "excluded": self.excluded,
             "missing": self.missing,
+            "checked": list(self.checked),
+            "unchecked": list(self.unchecked),
+            "largest_unit": self.largest_unit and asdict(self.largest_unit),
+            "notes": list(self.notes),
         }
 
     def __repr__(self) -> str:

@@ -107,7 +107,7 @@ def test_renamed_ids_keep_their_splits(run, visits, frozen, flags):
     [
         ("img1,x1\nimg2,x2", "no column 'old', 'new'"),
         ("old,new\nimg1,x1\nimg1,x2", "several new keys for 'img1'"),
-        ("old,new\nimg1,\nimg2,x2", "new key in --rename"),
+        ("old,new\nimg1,\nimg2,x2", "new key to rename"),
     ],
 )
 def test_a_doubtful_rename_table_is_refused(run, frozen, table, message):

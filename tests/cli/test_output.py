@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import splitkeep as sk
-from splitkeep._cli.wording import in_flags
+from splitkeep._base.hints import Hint, Option, render
+from splitkeep._cli.spelling import in_flags
 
 COMMANDS = ["freeze", "show", "check", "export", "audit", "adopt", "diff", "merge", "forget"]
 HOSTILE = ["<script>alert(1)</script>", "\x1b[2J\x1b]0;title\x07", "[red]x[/red]", "\u202egpj.exe"]
@@ -102,15 +103,16 @@ def test_an_error_is_json_too(facts):
 
 
 @given(
-    st.lists(st.sampled_from(["'", '"', "\\", " ", "\n", "id=", "append=True", "sk.freeze", "é"])).map(
+    st.lists(st.sampled_from(["'", '"', "\\", " ", "\n", "id=", "append=True", "sk.freeze", "{}"])).map(
         "".join
     )
 )
 def test_rewording_leaves_the_users_values_alone(value):
-    message = f"The data's ids are {value!r}, ({value!r}, 1). Pass append=True or rest='a b'."
-    assert (
-        in_flags(message) == f"The data's ids are {value!r}, ({value!r}, 1). Pass --append or --rest 'a b'."
+    error = sk.SplitkeepError(
+        f"It has {value!r}.", Hint("Drop {}, or pass {}.", repr(value), Option("rest", "a b"))
     )
+    assert str(error) == f"It has {value!r}. Drop {value!r}, or pass rest='a b'."
+    assert render(error.parts, in_flags) == f"It has {value!r}. Drop {value!r}, or pass --rest 'a b'."
 
 
 def test_an_ascii_locale_changes_no_byte_of_the_manifest(run, tree):

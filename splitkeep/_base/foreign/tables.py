@@ -1,7 +1,6 @@
 """One view of the tables of pandas, Polars, Arrow and Hugging Face, and of dicts of columns."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.kinds import is_a
-from splitkeep._base.wording import brief, few
+from splitkeep._base.wording import brief, few, listed
 
 
 @dataclass(frozen=True)
@@ -17,23 +16,24 @@ class Table:
     names: list[str]
     height: int
     _get: Callable[[str], Any]
+    pandas_index: Any = None
 
     def column(self, name: str) -> Any:
-        found = Counter(self.names)[name]
+        found = self.names.count(name)
         if not found:
-            listed = ", ".join(map(brief, self.names[:40]))
-            raise SplitkeepError(f"The data has no column {brief(name)}. Use one of {listed}.")
+            raise no_such_column(name, self.names)
         if found > 1:
             raise SplitkeepError(f"The data has {found} columns named {brief(name)}. Rename all but one.")
         return self._get(name)
 
 
+def no_such_column(name: str, names: Sequence[str]) -> SplitkeepError:
+    return SplitkeepError(f"The data has no column {brief(name)}. Use one of {listed(names)}.")
+
+
 def as_table(data: Any) -> Table | None:
     if isinstance(data, pl.DataFrame):
         return Table(data.columns, data.height, data.get_column)
-    if isinstance(data, pl.LazyFrame):
-        height = data.select(pl.len()).collect().item()
-        return Table(data.collect_schema().names(), height, lambda name: data.select(name).collect()[name])
     if is_a(data, "pandas", "DataFrame"):
         return _pandas_table(data)
     if is_a(data, "pyarrow", "Table", "RecordBatch"):
@@ -47,12 +47,14 @@ def as_table(data: Any) -> Table | None:
 
 
 def pandas_index(data: Any) -> Any:
+    if is_a(data, "pandas", "Index"):
+        return data
     return data.index if is_a(data, "pandas", "DataFrame", "Series") else None
 
 
 def refuse_reordered(expected: Any, data: Any) -> None:
     """pandas pairs rows by index, and splitkeep by position. Where the two differ, neither is safe."""
-    found = pandas_index(data)
+    found = None if is_a(data, "pandas", "Index") else pandas_index(data)
     if expected is None or found is None or len(found) != len(expected) or found.equals(expected):
         return
     if found.nlevels == expected.nlevels and found.isin(expected).all():
@@ -70,6 +72,7 @@ def _pandas_table(frame: Any) -> Table:
         [*map(str, frame.columns), *levels],
         len(frame),
         lambda name: frame[columns[name]] if name in columns else frame.index.get_level_values(levels[name]),
+        frame.index,
     )
 
 

@@ -15,7 +15,8 @@ from splitkeep._base.sorting import stable_order
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import Keys
 from splitkeep._core.pins import OUT, Pins
-from splitkeep._manifest.format.header import Damage, Header, check_format, require
+from splitkeep._core.roles import ID, Role
+from splitkeep._manifest.format.schema import Damage, Header, check_format, require, role_named
 from splitkeep._manifest.ledger import KINDS, Tables
 
 MAX_BYTES = 1 << 30
@@ -25,7 +26,7 @@ _dump = partial(json.dumps, ensure_ascii=False)
 
 def encode(header: Header, tables: Tables) -> bytes:
     fields = "".join(f'"{name}": {_spread(value)},\n' for name, value in header.items())
-    ordered = sorted(tables, key=lambda table: (KINDS.index(table[0]), table[1] != "id", table[1]))
+    ordered = sorted(tables, key=lambda table: (KINDS.index(table[0]), table[1] != ID, table[1]))
     blocks = ",\n".join(
         block for table in ordered for block in _blocks(*table, tables[table], header["splits"])
     )
@@ -46,7 +47,7 @@ def decode(raw: bytes) -> tuple[Header, Tables]:
     check_format(header.get("format") if isinstance(header, dict) else None)
     blocks = defaultdict(list)
     for block in header.pop("blocks"):
-        blocks[block["kind"], block["role"]].append(block)
+        blocks[block["kind"], role_named(block["role"])].append(block)
     return header, {table: _pins(parts, header["splits"]) for table, parts in blocks.items()}
 
 
@@ -57,7 +58,8 @@ def _spread(value: Any) -> str:
     return _dump(value)
 
 
-def _blocks(kind: str, role: str, pins: Pins, names: list[str]) -> Iterator[str]:
+def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[str]:
+    """One block for each revision and split."""
     places = pins.revisions.astype(np.int64) << 8 | (pins.splits - OUT)
     order = pins.keys.sort_order()
     order = order[stable_order(places.view(np.uint64)[order])]
@@ -66,7 +68,7 @@ def _blocks(kind: str, role: str, pins: Pins, names: list[str]) -> Iterator[str]
         split, revision = int(pins.splits[order[start]]), int(pins.revisions[order[start]])
         head = {
             "kind": kind,
-            "role": role,
+            "role": role.name,
             "split": None if split == OUT else names[split],
             "revision": revision,
         }

@@ -19,7 +19,8 @@ def to_json(metadata: Any) -> Any:
 
     def encode(value: Any, depth: int) -> Any:
         nonlocal seen, size
-        seen, size = seen + 1, size + (len(value) if isinstance(value, str) else 0)
+        seen += 1
+        size += len(value) if isinstance(value, str) else 0
         if depth > MAX_DEPTH or seen > MAX_VALUES or size > MAX_BYTES:
             raise SplitkeepError(
                 f"The metadata is past a limit: {MAX_DEPTH} levels of nesting, {MAX_VALUES:,} values or "
@@ -29,11 +30,8 @@ def to_json(metadata: Any) -> Any:
             value = value.item()
         if type(value) is float and not math.isfinite(value):
             return {"$float": str(value)}
-        if (
-            value is None
-            or type(value) in (bool, float, str)
-            or (type(value) is int and abs(value) < 2**4096)
-        ):
+        is_small_integer = type(value) is int and abs(value) < 2**4096
+        if value is None or type(value) in (bool, float, str) or is_small_integer:
             return value
         if type(value) in (list, tuple):
             items = [encode(item, depth + 1) for item in value]
@@ -69,3 +67,8 @@ def from_json(value: Any) -> Any:
 def same(first: Any, second: Any) -> bool:
     """Unlike `==`, this tells 1 from 1.0 and True, and finds NaN equal to itself."""
     return json.dumps(to_json(first)) == json.dumps(to_json(second))
+
+
+def as_stored(metadata: Any) -> Any:
+    """Checked, and as it will come back, with nothing shared with the caller."""
+    return from_json(to_json(metadata))

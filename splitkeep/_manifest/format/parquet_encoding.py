@@ -11,7 +11,7 @@ from xxhash import xxh3_128
 from splitkeep._base.errors import ManifestError
 from splitkeep._core.keys import Keys
 from splitkeep._core.pins import NO_PINS, OUT, Pins
-from splitkeep._manifest.format.header import MAX_KEYS, Header, check_format, require
+from splitkeep._manifest.format.schema import MAX_KEYS, Header, check_format, require, role_named
 from splitkeep._manifest.ledger import Tables
 
 MAX_BYTES = 8 << 30
@@ -24,9 +24,10 @@ _BLANK = "0" * 32
 
 def encode(header: Header, tables: Tables) -> bytearray:
     names = pl.Series(header["splits"], dtype=pl.Enum(header["splits"]))
-    labels = pl.Enum(sorted({label for table in tables for label in table}))
-    parts = [_frame(table, pins, labels, names) for table, pins in sorted(tables.items())]
-    index = [[kind, role, len(pins)] for (kind, role), pins in sorted(tables.items())]
+    named = {(kind, role.name): pins for (kind, role), pins in sorted(tables.items())}
+    labels = pl.Enum(sorted({label for table in named for label in table}))
+    parts = [_frame(table, pins, labels, names) for table, pins in named.items()]
+    index = [[kind, role, len(pins)] for (kind, role), pins in named.items()]
     notes = {"splitkeep": json.dumps(header), "splitkeep.tables": json.dumps(index)}
     file = io.BytesIO()
     pl.concat(parts or [_frame(("", ""), NO_PINS, pl.Enum([""]), names)]).sink_parquet(
@@ -55,7 +56,7 @@ def decode(raw: bytes) -> tuple[Header, Tables]:
     require(rows == sum(count for _, _, count in index), "its tables do not add up to its rows")
     tables, start = {}, 0
     for kind, role, count in index:
-        tables[kind, role] = _pins(pl.scan_parquet(raw).slice(start, count), header["splits"])
+        tables[kind, role_named(role)] = _pins(pl.scan_parquet(raw).slice(start, count), header["splits"])
         start += count
     return header, tables
 

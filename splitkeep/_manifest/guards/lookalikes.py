@@ -8,42 +8,46 @@ import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import evaluate
+from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import SHOWN, brief
 from splitkeep._core.keys import SEPARATOR, Keys
 from splitkeep._core.pins import NEW
 from splitkeep._core.resolve import Held
+from splitkeep._core.roles import CONTENT, ID
 from splitkeep._core.rows import Rows
+from splitkeep._manifest.guards.renaming import RENAME
 from splitkeep._manifest.ledger import Ledger
 
+_THEY_DIFFER = Hint("If they really differ, pass {}.", Option("lookalikes", "new"))
 _SAMPLED = 200
 _FEWEST_MOVED = 3
 _FEWEST_MOVED_NAMESAKES = 10
 
 
 def refuse_lookalikes(ledger: Ledger, rows: Rows, held: Held) -> None:
-    for role in ("id", *rows.group_names):
+    for role in (ID, *rows.group_names):
         pins, is_new = ledger.standing(role), held[role] == NEW
-        if len(pins) == (np.count_nonzero(~is_new) if role == "id" else 0):  # nothing to be a new form of
+        if len(pins) == (np.count_nonzero(~is_new) if role == ID else 0):  # nothing to be a new form of
             continue
-        if role == "id" and "content" in held and is_new.any():
+        if role == ID and CONTENT in held and is_new.any():
             # A renamed file is known by its content, and keeps its split.
-            known = rows.links["content"].per_row(held["content"], NEW) != NEW
+            known = rows.links[CONTENT].per_row(held[CONTENT], NEW) != NEW
             is_new[rows.ids.index.codes[known]] = False
         today = rows.roles[role].keys
         if not is_new.any() or (today.are_integers and pins.keys.are_integers):
             continue
         new = today.take(is_new)
-        present = pins.among(today) if role == "id" else np.zeros(len(pins), bool)
+        present = pins.among(today) if role == ID else np.zeros(len(pins), bool)
         old = pins.keys.take(~present)
         pairs = _respelled(old, new)
-        if pairs.is_empty() and role == "id":
+        if pairs.is_empty() and role == ID:
             pairs = _moved(old.texts, new.texts, pins.keys.take(present).texts)
         if not pairs.is_empty():
             raise SplitkeepError(
                 f"Some new values of {rows.role_name(role)} look like pinned ones in another form "
-                f"{_listed(pairs, '->')}As new keys they could land in another split. Restore the old form, "
-                "or carry the pins over with freeze's rename= (a mapping or function, old to new). If they "
-                "really differ, pass lookalikes='new'."
+                f"{_listed(pairs, '->')}As new keys they could land in another split.",
+                Hint("Restore the old form, or carry the pins over with freeze's {}.", RENAME),
+                _THEY_DIFFER,
             )
 
 
@@ -56,8 +60,8 @@ def refuse_two_spellings(rows: Rows, held: Held) -> None:
             pairs = spellings.agg(old=pl.min("key"), new=pl.max("key")).filter(pl.col("old") != pl.col("new"))
             raise SplitkeepError(
                 f"Some values of {rows.role_name(role)} look like one group in two spellings "
-                f"{_listed(pairs, 'and')}As two groups they could land in two splits. Spell each in one way. "
-                "If they really differ, pass lookalikes='new'."
+                f"{_listed(pairs, 'and')}As two groups they could land in two splits. Spell each in one way.",
+                _THEY_DIFFER,
             )
 
 

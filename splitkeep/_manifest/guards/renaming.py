@@ -8,12 +8,15 @@ import numpy as np
 
 from splitkeep._base.arrays import Mask
 from splitkeep._base.errors import LeakError, SplitkeepError
-from splitkeep._base.wording import brief
+from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import ABSENT, Keys
 from splitkeep._core.pins import Pins
+from splitkeep._core.roles import ID, Role
 from splitkeep._core.rows import Rows
 from splitkeep._manifest.ledger import FILE, Ledger
+
+RENAME = Either("rename= (a mapping or function, old to new)", "--rename FILE or --rename-prefix OLD NEW")
 
 Rename = Mapping[Any, Any] | Callable[[Any], Any]
 
@@ -25,19 +28,24 @@ def renamed(ledger: Ledger, rows: Rows, rename: Rename) -> Ledger:
     """
     if not (isinstance(rename, Mapping) or callable(rename)):
         raise SplitkeepError(
-            f"rename={brief(rename)} is not allowed. Pass a dict or function, old key to new."
+            Hint("{} is not allowed. Pass a dict or function, old key to new.", Option("rename", rename))
         )
-    for role in ("id", *rows.group_names):
+    for role in (ID, *rows.group_names):
         pins, today = ledger.standing(role), rows.roles[role].keys
         targets = _targets(pins.keys, rename)
         changed, vanished = ~targets.equals(pins.keys), ~pins.among(today)
         arrives = changed & _within(targets, today)
         applies = (arrives & vanished).any()
-        if (applies or role == "id") and (unclear := arrives & ~vanished).any():
+        if (applies or role == ID) and (unclear := arrives & ~vanished).any():
             raise SplitkeepError(
-                f"rename= maps {pins.keys.take(unclear).few()} to {targets.take(unclear).few()}, and the "
-                "data has both, so it is unclear which rows are renamed already. Give the new keys a form "
-                "that no old key has."
+                Hint(
+                    "{} maps {} to {},",
+                    Option("rename"),
+                    pins.keys.take(unclear).few(),
+                    targets.take(unclear).few(),
+                ),
+                "and the data has both, so it is unclear which rows are renamed already. Give the new keys a "
+                "form that no old key has.",
             )
         if applies:
             ledger = _carried(ledger, role, pins, changed & vanished, targets)
@@ -47,8 +55,8 @@ def renamed(ledger: Ledger, rows: Rows, rename: Rename) -> Ledger:
 def _targets(keys: Keys, rename: Rename) -> Keys:
     if isinstance(rename, Mapping):
         old, new = (
-            read_keys(list(rename), "old key in rename="),
-            read_keys(list(rename.values()), "new key in rename="),
+            read_keys(list(rename), "old key to rename"),
+            read_keys(list(rename.values()), "new key to rename"),
         )
         source = np.arange(len(keys))
         found = keys.find(old)
@@ -61,24 +69,31 @@ def _targets(keys: Keys, rename: Rename) -> Keys:
             return key if (new := rename(key)) is None else new
         return key
 
-    return read_keys(list(map(target, keys.to_list())), "key that rename= returned")
+    return read_keys(list(map(target, keys.to_list())), "renamed key")
 
 
 def _within(keys: Keys, distinct: Keys) -> Mask:
     return np.asarray(distinct.find(keys) != ABSENT)
 
 
-def _carried(ledger: Ledger, role: str, standing: Pins, moving: Mask, targets: Keys) -> Ledger:
+def _carried(ledger: Ledger, role: Role, standing: Pins, moving: Mask, targets: Keys) -> Ledger:
     old, new = standing.keys.take(moving), targets.take(moving)
     after = Keys.concat([standing.keys.take(~moving), new]).index
     splits = np.append(standing.splits[~moving], standing.splits[moving])
     if (torn := after.per_key(np.minimum, splits, 127) < after.per_key(np.maximum, splits, -128)).any():
         raise LeakError(
-            f"rename= joins keys that are pinned to different splits, as {after.keys.take(torn).few()}. "
-            "Leave these out of rename=; on_conflict='exclude' then leaves out the rows that would leak."
+            Hint(
+                "{} joins keys that are pinned to different splits, as {}.",
+                Option("rename"),
+                after.keys.take(torn).few(),
+            ),
+            Hint(
+                "Leave these out of it; {} then leaves out the rows that would leak.",
+                Option("on_conflict", "exclude"),
+            ),
         )
 
-    def carry(kind: str, table_role: str, pins: Pins) -> Pins:
+    def carry(kind: str, table_role: Role, pins: Pins) -> Pins:
         if table_role != role or kind == FILE:
             return pins
         found = pins.keys.find(old)

@@ -58,10 +58,18 @@ def notes(summary: "Summary", classes_shown: int) -> Iterator[str]:
             f"Showing {classes_shown} of {len(summary.labels):,} classes: the largest, and those furthest "
             "from their targets."
         )
+    yield from map(printable, summary.notes)
     for group in summary.groups:
         largest = "" if group.largest is None else f", the largest of {counted(group.largest, 'row')}"
         examples = f", such as {few(group.examples)}" if group.examples else ""
         yield f"By {shown(group.name)}: {counted(group.count, 'group')}{largest}{examples}."
+    if unit := summary.largest_unit:
+        links = " and ".join(map(shown, unit.links))
+        yield f"The largest unit has {unit.rows:,} rows, linked by {links}: {few(unit.examples)}."
+    if summary.checked:
+        yield f"Compared: {', '.join(map(shown, summary.checked))}."
+    if summary.unchecked:
+        yield f"Not checked, since this call does not give it: {', '.join(summary.unchecked)}."
     for name, labels in summary.lacking.items():
         if labels:
             listed = ", ".join(map(shown, labels[:LACKING_SHOWN]))

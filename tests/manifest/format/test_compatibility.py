@@ -13,7 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import splitkeep as sk
+from samples import PETS, write
+from splitkeep._core.recipe import SETTINGS
 from splitkeep._manifest.format import header, json_encoding, parquet_encoding
+from splitkeep._manifest.format.schema import FORMATS
 
 FORMAT_1 = Path(__file__).with_name("format1")
 DIGEST = "1ce763b35105fc8c0a08f81227a3221b"
@@ -121,3 +124,50 @@ def test_another_writers_header_with_a_right_digest(new_path, rows, data, encodi
         assert repr(sk.read_manifest(path))
         assert sk.load(path, rows).column().tolist() == rows["split"].to_list()
         sk.freeze(path, rows[0].with_columns(scan=pl.lit("x"), patient=1, note=pl.lit("a b")), append=True)
+
+
+def test_a_manifest_that_uses_nothing_new_has_the_bytes_that_0_1_wrote(rows):
+    """No row is left to placing, which may improve."""
+    settings = {
+        "id": ["site", "scan"],
+        "group": "patient",
+        "content": "note",
+        "salt": "v1",
+        "metadata": {0: (1,)},
+    }
+    placed = rows.drop_nulls("split")
+    sk.adopt("adopted.json", placed, split="split", on_conflict="exclude", **settings)
+    sk.freeze("adopted.json", pl.concat([placed, placed[-1].with_columns(scan=pl.lit("later"))]))
+    assert Path("adopted.json").read_bytes() == (FORMAT_1 / "adopted.json").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["splits.json", "numbered.json", "adopted.json"])
+def test_format_1_is_written_as_it_was_read(name):
+    ledger = sk.read_manifest(FORMAT_1 / name)._ledger
+    assert json_encoding.encode(header.header_of(ledger), ledger.tables) == (FORMAT_1 / name).read_bytes()
+
+
+def test_the_schema_lists_each_setting_once():
+    listed = [name for added in FORMATS.values() for name in added.recipe]
+    assert sorted(listed) == sorted(setting.field for setting in SETTINGS.values())
+
+
+def test_a_later_setting_makes_format_2_only_while_it_is_set():
+    write(PETS)
+    sk.freeze("plain.json", "pets")
+    sk.freeze("chosen.json", "pets", exclude="*.png")
+    plain, chosen = (json.loads(Path(name).read_text()) for name in ("plain.json", "chosen.json"))
+    assert (plain["format"], chosen["format"]) == (1, 2)
+    assert chosen["recipes"] == [plain["recipes"][0] | {"exclude": ["*.png"]}]
+    assert sk.read_manifest("chosen.json").recipe["exclude"] == ["*.png"]
+
+
+def test_a_setting_of_a_later_release_asks_for_an_upgrade():
+    fields, tables = json_encoding.decode((FORMAT_1 / "splits.json").read_bytes())
+    del fields["digest"]
+    fields["recipes"][0]["later"] = True
+    Path("s.json").write_bytes(
+        json_encoding.encode(fields | {"digest": header._digest(fields, tables)}, tables)
+    )
+    with pytest.raises(sk.ManifestError, match="uses 'later'.*Upgrade"):
+        sk.read_manifest("s.json")

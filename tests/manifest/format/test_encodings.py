@@ -139,7 +139,7 @@ def test_another_reader_can_follow_the_documented_format(tmp_path):
             lambda text: text.replace('"blocks"', '<<<<<<< HEAD\n=======\n>>>>>>> b\n"blocks"'),
             "merge conflict",
         ),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer.*Upgrade"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "newer.*Upgrade"),
         (lambda text: '{"train": [1], "val": [2]}', "another file"),
         (lambda text: "[" * 100_000 + "]\n}", "malformed"),
     ],
@@ -158,7 +158,7 @@ def test_a_damaged_parquet_file_says_how(tmp_path, refused):
     whole, frame, notes = path.read_bytes(), pl.read_parquet(path), pl.read_parquet_metadata(path)
     for write, cause in [
         (lambda: path.write_bytes(whole[:-20]), "cut short"),
-        (lambda: path.write_bytes(whole.replace(b'{"format": 1', b'{"format": 2')), "newer"),
+        (lambda: path.write_bytes(whole.replace(b'{"format": 1', b'{"format": 3')), "newer"),
         (lambda: frame.write_parquet(path), "another file"),
         (lambda: frame.head(9).write_parquet(path, metadata={"splitkeep": notes["splitkeep"]}), "edited"),
     ]:

@@ -1,0 +1,47 @@
+"""`check`: reports what `load` would raise for."""
+
+from splitkeep._api.steps import rows_under
+from splitkeep._base.inputs import ColumnSpec, PathLike
+from splitkeep._input.arguments import read_arguments, settings_among
+from splitkeep._input.opening import Data, open_data
+from splitkeep._input.purpose import Purpose
+from splitkeep._manifest.guards.row_numbers import checked_numbering
+from splitkeep._manifest.store import load_ledger, manifest_path
+from splitkeep._results.check import Check, checked
+
+
+def check(
+    path: PathLike,
+    data: Data,
+    *,
+    id: ColumnSpec | None = None,
+    group: ColumnSpec | None = None,
+    content: ColumnSpec | None = None,
+    row_numbers: bool | None = None,
+) -> Check:
+    """Reports unpinned rows, changed files and leaks. Unlike `load`, it reads every file again.
+
+    Args:
+        path: The manifest. It is never written.
+        data: Today's rows: a table, a sequence of ids, or a file or folder.
+        id: The ids, if the manifest got them as values. Columns are read under their stored names.
+        group: The groups, if the manifest got them as values.
+        content: The contents, if the manifest got them as values.
+        row_numbers: `False` says that ids which count up from 0 or 1 are real ids.
+
+    Raises:
+        ManifestError: The manifest is missing, damaged or too new.
+        SplitkeepError: Keys are missing, repeated or changed. A leak is no error.
+
+    >>> _ = sk.freeze("splits.json", list("abcde"))
+    >>> sk.check("splits.json", list("abcde")).ok
+    True
+    """
+    settings = settings_among(locals())
+    path = manifest_path(path)
+    ledger = load_ledger(path)
+    source = open_data(data, path)
+    reading = rows_under(ledger, source, read_arguments(source, settings), Purpose.CHECK)
+    held = ledger.held(reading.rows)
+    checked_numbering(ledger, reading.recipe, reading.rows, held)
+    return checked(ledger, reading.rows, held)

@@ -1,0 +1,122 @@
+"""A call's settings, checked, with the names of columns told from values."""
+
+from collections.abc import Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.tables import Table, refuse_reordered
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.inputs import ColumnSpec
+from splitkeep._base.wording import brief
+from splitkeep._core.keys import MAX_PARTS
+from splitkeep._core.recipe import ARGUMENTS
+from splitkeep._core.setting_kinds import ColumnNames, Columns, Groups
+from splitkeep._input.opening import Listed, Source, column_names, index_of
+
+Field = Any
+"""A column's name, or values."""
+Fields = tuple[Field, ...]
+"""The columns that one setting reads together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Arguments:
+    settings: dict[str, Any]
+    """By name, in the form that a recipe holds. What the call left out is absent."""
+    fields: dict[str, Fields]
+    """What each argument reads, but for the groups."""
+    groups: tuple[Fields, ...] = ()
+
+
+def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The stored settings among a public call's `locals()`, so that only its signature lists them."""
+    return {name: value for name, value in arguments.items() if name in ARGUMENTS and value is not None}
+
+
+def read_arguments(source: Source, settings: Mapping[str, Any], **columns: ColumnSpec | None) -> Arguments:
+    """`columns` are those that a call reads and no recipe stores, such as `split`."""
+    checked: dict[str, Any] = {}
+    fields = {name: _fields(source, name, given) for name, given in columns.items() if given is not None}
+    groups: tuple[Fields, ...] = ()
+    for name, given in settings.items():
+        setting = ARGUMENTS[name]
+        if isinstance(setting.kind, Groups):
+            groups = _groups(source, given)
+            checked[name] = tuple(map(names_of, groups))
+        elif not isinstance(setting.kind, Columns):
+            checked[name] = setting.kind.checked(name, given)
+        elif given is False and setting.can_be_off:
+            checked[name] = None
+        else:
+            fields[name] = _fields(source, name, given)
+            checked[name] = names_of(fields[name])
+    return Arguments(checked, fields, groups)
+
+
+def names_of(fields: Fields) -> ColumnNames:
+    return tuple(field if isinstance(field, str) else None for field in fields)
+
+
+def _groups(source: Source, given: Any) -> tuple[Fields, ...]:
+    """Each listed column is a group of its own, and a nested list is one composite group."""
+    groups = given if _lists_columns(source, given) else [given]
+    return tuple(_fields(source, "group", group) for group in groups)
+
+
+def _fields(source: Source, setting: str, given: Any) -> Fields:
+    """One name, one array of values, or several of either."""
+    if _lists_columns(source, given):
+        if len(given) > MAX_PARTS:
+            raise SplitkeepError(
+                Hint(
+                    "{} lists {} columns, and the limit is {}.",
+                    Option(setting),
+                    str(len(given)),
+                    str(MAX_PARTS),
+                ),
+                "List fewer, or join some into one column.",
+            )
+        return tuple(_field(source, item) for item in given)
+    return (_field(source, given),)
+
+
+def _field(source: Source, item: Any) -> Field:
+    if isinstance(item, Iterator):
+        return list(item)
+    if not isinstance(item, str | int):
+        refuse_reordered(index_of(source), item)
+        return item
+    if isinstance(source, Listed):
+        raise SplitkeepError(
+            f"{brief(item)} names a column, but the data is a sequence, which has none. "
+            "Pass the values themselves, one a row, or pass a table as the data."
+        )
+    return str(item)
+
+
+def _lists_columns(source: Source, items: Any) -> bool:
+    """Whether a list holds columns, as opposed to the values of one."""
+    if not isinstance(items, list | tuple) or not items:
+        return False
+    columns = column_names(source)
+    if columns is not None and len(items) <= len(columns) + MAX_PARTS and _are_all_among(items, columns):
+        return True
+    if len(items) > MAX_PARTS:
+        return False
+    if all(len(getattr(item, "shape", ())) == 1 for item in items):
+        return len({len(item) for item in items}) == 1
+    if isinstance(source, Listed):
+        height = len(source.values) if isinstance(source.values, Sized) else None
+        lengths = {
+            len(item) if isinstance(item, Sized) and not isinstance(item, str) else 0 for item in items
+        }
+        return len(items) != height and lengths == {height}
+    if isinstance(source, Table):
+        return len(items) != source.height
+    return not any(isinstance(item, int | float) for item in items)
+
+
+def _are_all_among(items: Sequence[Any], columns: list[str]) -> bool:
+    names = (name for item in items for name in (item if isinstance(item, list | tuple) else [item]))
+    return all(isinstance(name, str) and name in columns for name in names)

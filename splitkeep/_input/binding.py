@@ -1,0 +1,113 @@
+"""Step two: settles the recipe, and what each of its settings reads. Polars and Spark bind the same way."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Hint, Option
+from splitkeep._core.recipe import ARGUMENTS, Recipe, new_recipe
+from splitkeep._core.roles import CONTENT, Role
+from splitkeep._core.setting_kinds import ColumnNames, Columns, match_groups
+from splitkeep._input.arguments import Arguments, Fields, names_of
+from splitkeep._input.files.file import File
+from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, folder_defaults
+from splitkeep._input.opening import Listed, Source
+from splitkeep._input.purpose import Purpose
+
+_COLUMN_SETTINGS = [setting for setting in ARGUMENTS.values() if isinstance(setting.kind, Columns)]
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    recipe: Recipe
+    purpose: Purpose
+    fields: dict[str, Fields]
+    """What each setting reads: what the call passed, or else the stored columns."""
+    groups: dict[Role, Fields]
+    optional: frozenset[str] = frozenset()
+    """The settings that are dropped if the data lacks their columns."""
+
+    @property
+    def unbound_links(self) -> list[Role]:
+        """The recipe's links that were given as values, which this call does not repeat."""
+        roles = [role for role in self.recipe.group_columns if role not in self.groups]
+        return [*roles, CONTENT] if self.recipe.content and "content" not in self.fields else roles
+
+    def column_names(self, *, optional: bool) -> list[str]:
+        settings = (name for name in self.fields if (name in self.optional) == optional)
+        read = [self.fields[name] for name in settings]
+        if not optional:
+            read += self.groups.values()
+        return list(dict.fromkeys(field for field in chain(*read) if isinstance(field, str)))
+
+
+def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: Purpose) -> Binding:
+    """`stored` is None for a new manifest, or a call that has none."""
+    defaults: dict[str, Any] = {}
+    if isinstance(source, Folder):
+        _refuse_other_ids(arguments)
+        defaults = folder_defaults(arguments.settings) if stored is None else {}
+    if stored is None:
+        recipe = new_recipe(defaults | arguments.settings)
+    else:
+        recipe = stored.meet(arguments.settings, amend=purpose is Purpose.AMEND)
+    is_list = _is_list(source, arguments, recipe)
+    binding = bind_columns(recipe, arguments, purpose, has_columns=not is_list)
+    if isinstance(source, Folder):
+        # Whatever the recipe calls them, a folder's ids and contents are its files.
+        own = {name: columns for name, columns in FOLDER_COLUMNS.items() if getattr(recipe, name)}
+        binding = replace(binding, fields=binding.fields | own | arguments.fields)
+    if "stratify" not in arguments.fields and (purpose.only_looks_up or "stratify" in defaults):
+        binding = replace(binding, optional=frozenset(["stratify"]))
+    groups_are_the_ids = recipe.id is None and not is_list
+    if groups_are_the_ids or not purpose.only_looks_up:
+        _refuse_unbound(binding)
+    return binding
+
+
+def bind_columns(recipe: Recipe, arguments: Arguments, purpose: Purpose, has_columns: bool = True) -> Binding:
+    """What the call passed stands for the stored columns, even under other names."""
+
+    def can_read(names: ColumnNames | None) -> bool:
+        return has_columns and names is not None and None not in names
+
+    stored = {setting.name: recipe.value(setting) for setting in _COLUMN_SETTINGS}
+    fields = {name: names for name, names in stored.items() if can_read(names)} | arguments.fields
+    places = match_groups(recipe.group, tuple(map(names_of, arguments.groups)), may_be_renamed=True)
+    groups = {}
+    for (role, names), place in zip(recipe.group_columns.items(), places, strict=True):
+        if place is not None:
+            groups[role] = arguments.groups[place]
+        elif can_read(names):
+            groups[role] = names
+    return Binding(recipe, purpose, fields, groups)
+
+
+def _is_list(source: Source, arguments: Arguments, recipe: Recipe) -> bool:
+    """Whether the data is bare ids. A text file is not, if the call or the manifest names columns of it."""
+    if not isinstance(source, File):
+        return isinstance(source, Listed)
+    if any(isinstance(field, str) for field in chain(*arguments.fields.values(), *arguments.groups)):
+        return False
+    id_columns = recipe.id or chain(*recipe.group)
+    return source.is_list([name for name in id_columns if name is not None])
+
+
+def _refuse_other_ids(arguments: Arguments) -> None:
+    if arguments.settings.get("id", FOLDER_COLUMNS["id"]) != FOLDER_COLUMNS["id"]:
+        raise SplitkeepError(
+            Hint(
+                "A file's id is its path within the folder, which survives a move. Leave {} out.",
+                Option("id"),
+            )
+        )
+
+
+def _refuse_unbound(binding: Binding) -> None:
+    for role in binding.unbound_links:
+        raise SplitkeepError(
+            f"The manifest keeps rows with the same {role.noun} together, and this call does not say what "
+            f"each row's {role.noun} is.",
+            Hint("Pass {} again.", Option(role.setting)),
+        )

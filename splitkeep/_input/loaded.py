@@ -1,0 +1,72 @@
+"""The data in memory, and the checks on each column that is read from it."""
+
+from collections.abc import Sized
+from dataclasses import dataclass
+from typing import Any
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.columns import Column, as_column
+from splitkeep._base.foreign.tables import Table
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.wording import brief, few
+from splitkeep._core.key_rules import composite, refuse_float_text
+from splitkeep._core.keys import Keys
+from splitkeep._input.arguments import Field, Fields
+from splitkeep._input.binding import Binding
+from splitkeep._input.files.file import File
+from splitkeep._input.opening import Listed, Source
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """The data in memory, and what the call bound to it."""
+
+    data: Listed | Table
+    binding: Binding
+    source: Source
+
+    def values(self, field: Field) -> Any:
+        if not isinstance(field, str):
+            return field
+        if isinstance(self.data, Listed):
+            raise SplitkeepError(
+                f"The data is a plain list, so it has no column {brief(field)}. Pass a table."
+            )
+        return self.data.column(field)
+
+    def columns(self, what: str, fields: Fields) -> list[Column]:
+        columns = [as_column(self.values(field), what) for field in fields]
+        if isinstance(self.data, Table):
+            height = self.data.height
+        else:
+            height = len(self.data.values if isinstance(self.data.values, Sized) else columns[0])
+        if not height:
+            raise NoRowsError("The data has no rows. Check the path, filter or query that made it.")
+        for column in columns:
+            if len(column) != height:
+                raise SplitkeepError(
+                    f"{what} has {len(column):,} values, and the data has {height:,} rows. Pass one value a "
+                    "row."
+                )
+        return columns
+
+    def one_column(self, argument: str) -> Any:
+        """The values of an argument such as `split=` or `time=`, as their library holds them."""
+        fields = self.binding.fields[argument]
+        if len(fields) > 1:
+            raise SplitkeepError(Hint("{} lists {} columns. Pass one.", Option(argument), str(len(fields))))
+        self.columns(argument, fields)
+        return self.values(fields[0])
+
+    def keys(self, what: str, fields: Fields) -> Keys:
+        columns = self.columns(what, fields)
+        if names := [field for field in fields if isinstance(field, str)]:
+            what = f"{what} column {few(names)}"
+        if isinstance(self.source, File):
+            for column in columns:
+                refuse_float_text(column, what)
+        return composite(columns, what)
+
+
+class NoRowsError(SplitkeepError):
+    """The data is empty, which a daily job that appends must survive."""

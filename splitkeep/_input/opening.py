@@ -1,0 +1,73 @@
+"""Step one: tells what kind of thing was passed as `data`. Nothing is read yet."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from splitkeep._base.foreign.tables import Table, as_table, no_such_column, pandas_index
+from splitkeep._base.inputs import PathLike, Values
+from splitkeep._base.paths import as_path
+from splitkeep._input.files.file import File
+from splitkeep._input.files.parquet import is_parquet_folder
+from splitkeep._input.folders.rows import Folder
+
+Data: TypeAlias = PathLike | File | pl.LazyFrame | Values
+"""Rows to split: a table, a sequence of ids, an array of rows, or the path of a file or folder."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """Bare values, one a row, with no columns."""
+
+    values: Any
+
+
+Source: TypeAlias = Listed | Table | pl.LazyFrame | File | Folder
+
+
+def open_data(data: Data | None, manifest: Path | None = None) -> Source:
+    """`manifest` is left out of a folder that it lies in."""
+    if isinstance(data, str | os.PathLike):
+        path = as_path(data)
+        return Folder(path, manifest) if path.is_dir() and not is_parquet_folder(path) else File(path)
+    if isinstance(data, File | pl.LazyFrame):
+        return data
+    return in_memory(list(data) if isinstance(data, Iterator) else data)
+
+
+def column_names(source: Source) -> list[str] | None:
+    """The columns, if they are known without reading."""
+    if isinstance(source, pl.LazyFrame):
+        return source.collect_schema().names()
+    return source.names if isinstance(source, Table) else None
+
+
+def index_of(source: Source) -> Any:
+    """The pandas index, if the data has one."""
+    if isinstance(source, Listed):
+        return pandas_index(source.values)
+    return source.pandas_index if isinstance(source, Table) else None
+
+
+def load_columns(
+    source: Listed | Table | pl.LazyFrame | File, required: Sequence[str] = (), optional: Sequence[str] = ()
+) -> Listed | Table:
+    """Brings these columns into memory, or all if none is required."""
+    if isinstance(source, File):
+        return in_memory(source.read(required, optional))
+    if isinstance(source, pl.LazyFrame):
+        names = source.collect_schema().names()
+        if absent := [name for name in required if name not in names]:
+            raise no_such_column(absent[0], names)
+        wanted = [at for at, name in enumerate(names) if not required or name in (*required, *optional)]
+        # All at once, because two runs of one query need not give the rows in one order.
+        return in_memory(source.select(pl.nth(wanted)).collect())
+    return source
+
+
+def in_memory(data: Any) -> Listed | Table:
+    return as_table(data) or Listed(data)

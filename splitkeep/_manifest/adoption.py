@@ -1,0 +1,64 @@
+"""Makes the first revision of a ledger from a split that already exists."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from splitkeep._base.arrays import Codes, Mask
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.wording import few
+from splitkeep._core.given import GivenSplit
+from splitkeep._core.identity import refuse_repeats
+from splitkeep._core.pins import OUT
+from splitkeep._core.ratios import weights_of
+from splitkeep._core.recipe import Recipe
+from splitkeep._core.resolve import crossing, resolve, resolve_by_excluding, splits_by_key
+from splitkeep._core.roles import ID
+from splitkeep._manifest.counting import split_sizes, tallied
+from splitkeep._manifest.ledger import Ledger
+from splitkeep._manifest.recording import additions
+
+
+def adopted_recipe(given: GivenSplit, has_ratios: bool) -> Recipe:
+    """With the observed shares, unless ratios were passed."""
+    if not has_ratios:
+        sizes = split_sizes(given.rows.of_examples(given.splits), len(given.names))
+        shares = dict(zip(given.names, (sizes / sizes.sum()).tolist(), strict=True))
+        return replace(given.recipe, weights=weights_of(shares))
+    if unlisted := [name for name in given.names if name not in given.recipe.weights]:
+        raise SplitkeepError(
+            Hint(
+                "{} has no share for {}. Give each one; 0 closes it to new rows.",
+                Option("ratios"),
+                few(unlisted),
+            )
+        )
+    return given.recipe
+
+
+def torn_ids(given: GivenSplit) -> Mask:
+    """Which of the distinct ids are in two splits."""
+    ids = given.rows.ids.index
+    torn = crossing(ids, given.splits)
+    for listed in given.overlaps:
+        torn[ids.codes[(listed >= 0) & (listed != given.splits)]] = True
+    return torn
+
+
+def adopted(ledger: Ledger, given: GivenSplit, keep_leaks: bool) -> tuple[Ledger, Codes]:
+    """The ledger with its pins, and each row's split. Rows that leak are excluded, unless leaks are kept."""
+    rows, torn = given.rows, torn_ids(given)
+    if not torn.any():
+        refuse_repeats(given.recipe, rows)
+    splits = np.array(list(map(ledger.names.index, given.names)), np.int8)[given.splits]
+    nothing = ledger.held(rows)
+    held = nothing | {ID: np.where(torn, np.int8(OUT), splits_by_key(rows.ids.index, splits))}
+    if keep_leaks:
+        for role, index in rows.links.items():
+            held[role] = np.where(crossing(index, splits), np.int8(OUT), held[role])
+        resolution = resolve(rows, held)
+    else:
+        resolution = resolve_by_excluding(rows, held, ledger.preference)
+    added = additions(ledger, nothing, resolution, resolution.splits)
+    return tallied(ledger, rows, rows.of_examples(resolution.splits)).adding(added), resolution.splits

@@ -1,0 +1,64 @@
+"""Adds today's new rows to a ledger."""
+
+import numpy as np
+
+from splitkeep._base.arrays import Codes, Mask, Positions
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Hint, Option
+from splitkeep._core.classes import Classes
+from splitkeep._core.pins import NEW
+from splitkeep._core.placing import place
+from splitkeep._core.resolve import Held, Resolution, resolve, resolve_by_excluding
+from splitkeep._core.roles import ID
+from splitkeep._core.rows import Rows
+from splitkeep._manifest.counting import goal_for, tallied
+from splitkeep._manifest.ledger import Ledger, Tables
+from splitkeep._manifest.recording import additions
+
+
+def grown(ledger: Ledger, rows: Rows, held: Held, *, excluding: bool, append: bool) -> tuple[Codes, Tables]:
+    """Each row's split, and the pins that this adds. `ledger` is the revision to come."""
+    resolution = resolve_by_excluding(rows, held, ledger.preference) if excluding else resolve(rows, held)
+    resolution.raise_leaks(
+        ledger.names,
+        Hint(
+            "Nothing was written. Mend the ids, or pass {} to leave out the rows that would leak.",
+            Option("on_conflict", "exclude"),
+        ),
+    )
+    splits = _placed(ledger, resolution, append)
+    return splits, additions(ledger, held, resolution, splits)
+
+
+def recounted(ledger: Ledger, rows: Rows, held: Held, splits: Codes, append: bool) -> Ledger:
+    """With the tally of today's rows or, if they are appended, with the new ones added to it."""
+    if append:
+        splits = np.where(rows.ids.index.per_row(held[ID], NEW) == NEW, splits, np.int8(NEW))
+    return tallied(ledger, rows, rows.of_examples(splits), append)
+
+
+def _placed(ledger: Ledger, resolution: Resolution, append: bool) -> Codes:
+    rows, units, splits = resolution.rows, resolution.units, resolution.splits.copy()
+    if not (is_new := splits == NEW).any():
+        return splits
+    if rows.classes is None and ledger.recipe.stratify is not None:
+        raise SplitkeepError(
+            "The manifest balances classes, and this call does not say what each row's class is.",
+            Hint("Pass {} again.", Option("stratify")),
+        )
+    goal = goal_for(ledger, rows, rows.of_examples(splits), append)
+    counted = is_new if rows.examples is None else is_new & _counting(rows.examples, units)
+    draws = rows.unit_draws(units, counted, f"{ledger.recipe.salt}/freeze")
+    classes = (rows.classes or Classes.single(len(rows))).where(counted)
+    chosen = slice(None) if counted.all() else counted
+    splits[chosen] = place(goal, units[chosen], draws, classes)
+    if rows.examples is not None:
+        by_unit = np.empty(units.max() + 1, np.int8)
+        by_unit[units[counted]] = splits[counted]
+        splits[is_new] = by_unit[units[is_new]]
+    return splits
+
+
+def _counting(examples: Mask, units: Positions) -> Mask:
+    """The examples, and the rows that have no example to follow."""
+    return np.asarray(examples | ~np.isin(units, units[examples]))
