@@ -1,9 +1,8 @@
 """The rows of one call, as keys and classes: all that the rest of splitkeep knows of the data."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,23 +10,13 @@ from splitkeep._base.arrays import Codes, Hashes, Mask, Positions
 from splitkeep._base.hashing import mix
 from splitkeep._base.sorting import stable_order
 from splitkeep._core.classes import Classes
-from splitkeep._core.key_rules import composite
 from splitkeep._core.keys import ABSENT, Index, Keys
+from splitkeep._core.origin import Origin
 from splitkeep._core.pins import NEW
 from splitkeep._core.roles import ID, PATTERN, Role
 from splitkeep._core.setting_kinds import VALUES, columns_title
 
 _OCCURRENCE_STEP = np.uint64(0x9E3779B97F4A7C15)
-
-
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """Where the ids came from, by which other data can be matched to the rows."""
-
-    id_columns: tuple[str, ...] = ()
-    """Where a table carries these ids, and `read_ids` how they are read from there."""
-    read_ids: Callable[[Sequence[Any], str], Keys] = composite
-    pandas_index: Any = None
 
 
 @dataclass(frozen=True, eq=False)

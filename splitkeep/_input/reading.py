@@ -16,9 +16,10 @@ from splitkeep._core.identity import content_index, pattern_groups, row_numbers
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import Keys
 from splitkeep._core.known_files import KnownFiles
+from splitkeep._core.origin import Origin
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.roles import CONTENT, PATTERN, Role
-from splitkeep._core.rows import Origin, Rows
+from splitkeep._core.rows import Rows
 from splitkeep._core.setting_kinds import VALUES
 from splitkeep._core.timeline import time_keys
 from splitkeep._input.arguments import Fields
