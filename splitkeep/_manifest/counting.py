@@ -8,6 +8,7 @@ from splitkeep._base.arrays import Codes, Counts
 from splitkeep._core.classes import Classes
 from splitkeep._core.pins import NEW
 from splitkeep._core.placing import Goal
+from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
 from splitkeep._manifest.ledger import PIN, Ledger, Tally
 
@@ -56,7 +57,7 @@ def split_sizes(splits: Codes, width: int) -> Counts:
 
 def _pinned_since(revision: int, ledger: Ledger, rows: Rows, splits: Codes) -> Codes:
     """`splits`, with no split for the rows whose id was pinned before `revision`."""
-    pins, ids = ledger.table(PIN, "id"), rows.ids.index
+    pins, ids = ledger.table(PIN, ID), rows.ids.index
     is_earlier = pins.where(pins.revisions < revision).splits_of(ids.keys) != NEW
     return np.where(ids.per_row(is_earlier, False), np.int8(NEW), splits)
 
@@ -66,7 +67,7 @@ def _stored(ledger: Ledger, labels: Labels) -> tuple[Counts, Counts]:
     width = len(ledger.names)
     sizes, counts = np.zeros(width, np.int64), np.zeros((len(labels), width), np.int64)
     if (tally := ledger.tally) is None:
-        return split_sizes(ledger.standing("id").splits, width), counts
+        return split_sizes(ledger.standing(ID).splits, width), counts
     known, by_label = len(tally.sizes), dict(zip(tally.labels, tally.counts, strict=True))
     sizes[:known] = tally.sizes
     counts[:, :known] = np.reshape([by_label.get(label, [0] * known) for label in labels], (-1, known))
