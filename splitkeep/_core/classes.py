@@ -1,5 +1,6 @@
 """Turns labels into the classes that a freeze balances."""
 
+import functools
 import math
 import numbers
 import unicodedata
@@ -19,9 +20,11 @@ from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import few
 from splitkeep._core.key_rules import MISSING, NotAKey, key_text
 from splitkeep._core.keys import Index, Keys
+from splitkeep._core.numerals import read_numbers
 
 MAX_BINS = 1000
 _MOST_FRACTIONAL_CLASSES = 50
+_FRACTION = r"^-?(\d{1,3}([.,]\d{3})+|\d*)[.,]\d*[1-9]\d*(e-?\d+)?$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,20 +62,12 @@ class Classes:
 
 
 def read_classes(columns: Sequence[Column], edges: Sequence[float] | None, separator: str | None) -> Classes:
+    """One column may give a row several labels. Several give one joint class, with the first in bins."""
     if len(columns) == 1 and (lists := _label_lists(columns[0], separator)) is not None:
         return _multi_label(*lists, len(columns[0]))
     columns = [part for column in columns for part in _parts(column)]
-    parts = [
-        _binned(columns[0], edges) if edges is not None else _plain(columns[0]),
-        *map(_plain, columns[1:]),
-    ]
-    joint = parts[0]
-    for part in parts[1:]:
-        pairs = _index(joint.codes * np.int64(len(part)) + part.codes)
-        first, second = np.divmod(pairs.keys.ranks, len(part))
-        labels = joint.labels.gather(first).fill_null("") + " / " + part.labels.gather(second).fill_null("")
-        joint = _sorted(labels, pairs.codes)
-    return joint
+    first = _plain(columns[0]) if edges is None else _binned(columns[0], edges)
+    return functools.reduce(_joint, map(_plain, columns[1:]), first)
 
 
 def checked_bins(bins: Any) -> int | tuple[float, ...]:
@@ -105,6 +100,16 @@ def _index(integers: NDArray[Any]) -> Index:
     return Keys(pl.Series(integers, dtype=pl.Int64), 1).index
 
 
+def _joint(first: Classes, second: Classes) -> Classes:
+    """A class for each pair of classes that occurs."""
+    pairs = _index(first.codes * np.int64(len(second)) + second.codes)
+    in_first, in_second = np.divmod(pairs.keys.ranks, len(second))
+    labels = (
+        first.labels.gather(in_first).fill_null("") + " / " + second.labels.gather(in_second).fill_null("")
+    )
+    return _sorted(labels, pairs.codes)
+
+
 def _sorted(labels: pl.Series, codes: NDArray[Any]) -> Classes:
     """Numbers the classes by label, merging those whose labels are the same text."""
     labels = labels.cast(pl.String).str.normalize("NFC").replace("", None)
@@ -113,9 +118,14 @@ def _sorted(labels: pl.Series, codes: NDArray[Any]) -> Classes:
     return Classes(distinct, renumbered.take(codes))
 
 
-def _plain(column: Column) -> Classes:
-    if not isinstance(column, pl.Series) or column.dtype.is_nested() or column.dtype == pl.Binary:
-        column = pl.Series(list(map(_label, column)), dtype=pl.String)
+def _as_series(column: Column) -> pl.Series:
+    if isinstance(column, pl.Series) and not column.dtype.is_nested() and column.dtype != pl.Binary:
+        return column
+    return pl.Series(list(map(_label, column)), dtype=pl.String)
+
+
+def _plain(labels: Column) -> Classes:
+    column = _as_series(labels)
     if column.dtype.is_integer() and column.dtype not in (pl.UInt64, pl.Int128) and not column.has_nulls():
         index = _index(column.to_numpy())
         return _sorted(index.keys.values, index.codes)
@@ -127,8 +137,17 @@ def _plain(column: Column) -> Classes:
     )["index"]
     if distinct.dtype != pl.String:
         distinct = pl.Series(list(map(_label, distinct)), dtype=pl.String)
-    fractional = distinct.filter(distinct.str.contains(r"^-?\d*\.\d*[1-9]\d*(e-?\d+)?$"))
-    if len(fractional) > min(_MOST_FRACTIONAL_CLASSES, max(len(column) // 2, 2)):
+    _refuse_continuous(distinct, len(column))
+    return _sorted(distinct, codes.to_numpy())
+
+
+def _refuse_continuous(distinct: pl.Series, rows: int) -> None:
+    most = min(_MOST_FRACTIONAL_CLASSES, max(rows // 2, 2))
+    if len(distinct) <= most:
+        return
+    fractional = distinct.filter(distinct.str.contains(_FRACTION))
+    are_lists_of_numbers = distinct.str.contains(r"^\d+(,\d+){2,}$").any()
+    if len(fractional) > most and not are_lists_of_numbers:
         raise SplitkeepError(
             f"stratify has {len(distinct):,} different values such as {few(fractional)}, which look "
             "continuous.",
@@ -137,7 +156,6 @@ def _plain(column: Column) -> Classes:
                 Option("bins", 10),
             ),
         )
-    return _sorted(distinct, codes.to_numpy())
 
 
 def _label(value: Any) -> str | None:
@@ -150,18 +168,10 @@ def _label(value: Any) -> str | None:
 
 
 def _numbers(column: Column) -> NDArray[np.float64]:
-    try:
-        series = column if isinstance(column, pl.Series) else pl.Series(list(map(_label, column)))
-        if series.dtype == pl.String:
-            series = series.replace(["", "NA", "N/A", "n/a", "null", "NULL"], None)
-        return series.cast(pl.Float64).to_numpy()
-    except pl.exceptions.PolarsError:
-        raise SplitkeepError(
-            Hint(
-                "{} needs numbers, and stratify holds values such as {}.", Option("bins"), few(iter(column))
-            ),
-            "Write numbers with a decimal point and no thousands separator, or leave bins out.",
-        ) from None
+    series = _as_series(column)
+    if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+        series = read_numbers(series.cast(pl.String), "column to be binned")
+    return series.cast(pl.Float64).to_numpy()
 
 
 def _binned(column: Column, edges: Sequence[float]) -> Classes:
@@ -201,7 +211,8 @@ def _label_lists(column: Column, separator: str | None) -> tuple[Column, Positio
         sizes = column.list.len().fill_null(0)
         flat, lengths = column.filter(sizes > 0).explode(), sizes.to_list()
     rows = np.repeat(np.arange(len(column)), lengths)
-    if len(set(lengths)) == 1 and lengths[0] > 2 and isinstance(flat, pl.Series) and flat.dtype != pl.String:
+    may_be_multi_hot = len(set(lengths)) == 1 and lengths[0] > 2
+    if may_be_multi_hot and isinstance(flat, pl.Series) and flat.dtype != pl.String:
         hot = flat.to_numpy().reshape(len(column), -1)
         return _label_lists(hot, None) or (flat, rows)
     return flat, rows

@@ -1,8 +1,11 @@
 """Turns one column, from any library, into one of three plain forms."""
 
+from array import array as typed_array
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
+from datetime import tzinfo
 from typing import Any, overload
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -14,6 +17,8 @@ from splitkeep._base.wording import brief
 
 Column = pl.Series | NDArray[Any] | list[Any]
 """A Series where the values have one type, an array where rows are arrays, and a list otherwise."""
+
+_MOST_ROWS = 2**32 - 2  # Polars counts rows in 32 bits
 
 
 class ContentIds(Sequence[str]):
@@ -45,8 +50,8 @@ def as_column(values: Any, what: str) -> Column:
         return _from_list(values.to_list()) if values.dtype == pl.Object else values
     if isinstance(values, list):
         return _from_list(values)
-    if isinstance(values, range) and max(abs(values.start), abs(values.stop)) < 2**62:
-        return pl.Series(np.arange(values.start, values.stop, values.step, dtype=np.int64))
+    if isinstance(values, range):
+        return _from_range(values, what)
     if is_a(values, "pandas", "Series", "Index", "Categorical"):
         return _from_pandas(values)
     if is_a(values, "pyarrow", "Array", "ChunkedArray"):
@@ -56,9 +61,10 @@ def as_column(values: Any, what: str) -> Column:
         return _from_array((values.float() if as_rows else values).numpy(force=True), what)
     if hasattr(values, "__array__") and not is_a(values, "datasets", "Column"):
         return _from_array(np.asanyarray(values), what)
-    unordered = isinstance(values, Mapping | Set) and not hasattr(values, "mapping")
-    dataset = is_a(values, "torch.utils.data", "Dataset") or hasattr(values, "element_spec")
-    if isinstance(values, str | bytes) or unordered or dataset or not isinstance(values, Iterable):
+    is_dict_view = hasattr(values, "mapping")
+    is_unordered = isinstance(values, Mapping | Set) and not is_dict_view
+    is_dataset = is_a(values, "torch.utils.data", "Dataset") or hasattr(values, "element_spec")
+    if isinstance(values, str | bytes) or is_unordered or is_dataset or not isinstance(values, Iterable):
         raise SplitkeepError(
             f"The {what} is {brief(values)}, of type {type(values).__name__}. "
             "Pass a list, array or Series with one value a row, such as the file names."
@@ -66,15 +72,39 @@ def as_column(values: Any, what: str) -> Column:
     return _from_list(list(values))
 
 
+def time_zone(values: Any, column: Column) -> tzinfo | None:
+    """The one zone of these datetimes. `column` is `as_column(values)`, which cannot hold every zone."""
+    if is_a(values, "pandas", "Series", "Index") and hasattr(values.dtype, "tz"):
+        zones = [values.dtype.tz]
+    else:
+        zones = [
+            getattr(time, "tzinfo", None) for time in (column if isinstance(column, list) else column[:1])
+        ]
+    # pytz has an object for each season of a zone, which is wrong for a date in another.
+    zones = [ZoneInfo(zone.zone) if getattr(zone, "zone", None) else zone for zone in zones]
+    return zones[0] if all(zone == zones[0] for zone in zones) else None
+
+
+def _from_range(numbers: range, what: str) -> Column:
+    if numbers[_MOST_ROWS:]:
+        raise SplitkeepError(
+            f"The {what} is {brief(numbers)}, and a column holds at most {_MOST_ROWS:,} rows. Use sk.Rule, "
+            "which splits any number of rows a batch at a time."
+        )
+    if max(abs(numbers.start), abs(numbers.stop), abs(numbers.step)) >= 2**62:
+        return _from_list(list(numbers))
+    return pl.Series(np.arange(numbers.start, numbers.stop, numbers.step, dtype=np.int64))
+
+
 def _from_list(values: list[Any]) -> Column:
     if values and isinstance(values[0], str):
-        with suppress(TypeError, UnicodeError):
+        with suppress(TypeError, ValueError):
             return pl.Series(values, dtype=pl.String)
         return values
     types = set(map(type, values))
     if types and all(kind is int or issubclass(kind, np.signedinteger) for kind in types):
         with suppress(TypeError, OverflowError):
-            return pl.Series(values, dtype=pl.Int64)
+            return pl.Series(np.asarray(typed_array("q", values), np.int64))
     return pl.Series(values, dtype=pl.Float64) if types == {float} else values
 
 
@@ -93,6 +123,9 @@ def _from_array(array: NDArray[Any], what: str) -> Column:
 def _from_pandas(values: Any) -> Column:
     if isinstance(values.dtype, np.dtype):
         return _from_array(values.to_numpy(), "column")
+    if getattr(values.dtype, "tz", None) is not None:
+        in_utc = values.array.tz_convert("UTC").tz_localize(None).to_numpy()
+        return pl.Series(_from_array(in_utc, "column")).dt.replace_time_zone("UTC")
     if hasattr(getattr(values, "array", None), "__arrow_array__"):
         with suppress(ImportError):
             return _from_arrow(values.array.__arrow_array__())

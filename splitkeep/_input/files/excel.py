@@ -1,6 +1,5 @@
 """Excel workbooks. Cells are read as the text that saving the sheet as CSV would give."""
 
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -8,24 +7,30 @@ import polars as pl
 from splitkeep._base.errors import SplitkeepError, needs_extra
 from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.wording import brief, few, listed
-from splitkeep._input.files.headers import HEADER_SEARCH_ROWS, Row, Wanted, find_header, take_columns
+from splitkeep._input.files.asked import Layout, Wanted
+from splitkeep._input.files.cells import Row, take_columns
+from splitkeep._input.files.headers import HEADER_SEARCH_ROWS, find_columns
+from splitkeep._input.files.stored import Stored
 
 EXACT_DIGITS = 15  # Excel turns the later digits of a number into zeros
 
-# The text that fastexcel gives for a boolean, a date or a long number. A text cell may look the same.
-_MAYBE_NOT_TEXT = rf"^(?:true|false|\d{{4}}-\d\d-\d\d 00:00:00|-?\d{{{EXACT_DIGITS + 1},}})$"
+# What fastexcel gives for a boolean or a date, and for a long number. A text cell may look the same.
+_BOOLEAN_OR_DATE = r"^(?:true|false|\d{4}-\d\d-\d\d 00:00:00)$"
+_LONG_NUMBER = rf"^-?\d{{{EXACT_DIGITS + 1},}}$"
 
 
-def read_excel(path: Path, wanted: Wanted, sheet: str | None, header_row: int | None) -> pl.DataFrame:
+def read_excel(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame:
     with needs_extra("excel"):
         import fastexcel
 
     try:
-        workbook = fastexcel.read_excel(path.read_bytes())
-        name, cells = _choose_sheet(workbook, wanted, sheet, header_row)
-        header = find_header(_head(cells, header_row), wanted, header_row)
-        positions = wanted.positions(header.cells)
-        body = _as_saved(workbook, name, cells.slice(header.number), header, set(positions.values()))
+        workbook = fastexcel.read_excel(stored.read_bytes())
+        sheet, cells = _choose_sheet(workbook, layout, wanted)
+        header, positions = find_columns(_head(cells, layout.header_row), layout, wanted)
+        body, used = cells.slice(header.number), set(positions.values())
+        _refuse_unnamed(body, header)
+        _refuse_rounded(workbook, sheet, body, header, used)
+        body = _as_saved(workbook, sheet, body, header, used)
     except fastexcel.FastExcelError as error:
         raise SplitkeepError(
             f"it is not a workbook that can be opened ({str(error).splitlines()[0]}).",
@@ -37,18 +42,21 @@ def read_excel(path: Path, wanted: Wanted, sheet: str | None, header_row: int | 
     return take_columns(body.lazy(), header, positions)
 
 
-def _choose_sheet(
-    workbook: Any, wanted: Wanted, name: str | None, header_row: int | None
-) -> tuple[str, pl.DataFrame]:
+def _choose_sheet(workbook: Any, layout: Layout, wanted: Wanted) -> tuple[str, pl.DataFrame]:
     """The named sheet, or else the only one that has the wanted columns."""
+    name = layout.sheet
     if name is not None and name not in workbook.sheet_names:
         raise SplitkeepError(f"it has no sheet {brief(name)}. Its sheets are {listed(workbook.sheet_names)}.")
     sheets = {
         each: workbook.load_sheet(each, header_row=None, skip_rows=0, dtypes="string").to_polars()
         for each in (workbook.sheet_names if name is None else [name])
     }
-    heads = {each: _head(cells, header_row) for each, cells in sheets.items()}
-    fitting = [each for each, head in heads.items() if any(wanted.are_in(row.cells) for row in head)]
+    heads = {each: _head(cells, layout.header_row) for each, cells in sheets.items()}
+    fitting = [
+        each
+        for each, head in heads.items()
+        if any(wanted.are_in(layout.columns or row.cells) for row in head)
+    ]
     if len(fitting) > 1:
         raise SplitkeepError(
             f"the rows could be on any of the sheets {listed(fitting)}.",
@@ -64,24 +72,41 @@ def _head(cells: pl.DataFrame, header_row: int | None) -> list[Row]:
     return [row for row in rows if row.filled]
 
 
+def _refuse_unnamed(body: pl.DataFrame, header: Row) -> None:
+    if body.width != len(header.cells):
+        raise SplitkeepError(
+            Hint(
+                "the sheet has {} columns. Give {} one name for each.", str(body.width), FileOption("columns")
+            )
+        )
+
+
 def _as_saved(workbook: Any, sheet: str, body: pl.DataFrame, header: Row, used: set[int]) -> pl.DataFrame:
     """Respells booleans and dates. Only a second reading, with types, tells them from text."""
-    doubtful = [at for at in used if body.to_series(at).str.contains(_MAYBE_NOT_TEXT).any()]
+    doubtful = [at for at in used if body.to_series(at).str.contains(_BOOLEAN_OR_DATE).any()]
     if not doubtful:
         return body
     typed = workbook.load_sheet(sheet, header_row=None, skip_rows=header.number, schema_sample_rows=None)
     types = typed.to_polars().dtypes
-    return body.with_columns(_respelled(body.to_series(at), types[at], header.cells[at]) for at in doubtful)
+    return body.with_columns(_respelled(body.to_series(at), types[at]) for at in doubtful)
 
 
-def _respelled(texts: pl.Series, stored: pl.DataType, title: str) -> pl.Series:
-    if stored == pl.Boolean:
+def _respelled(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if dtype == pl.Boolean:
         return texts.str.to_uppercase()
-    if stored.is_temporal():
-        return texts.str.strip_suffix(" 00:00:00")
-    if stored.is_numeric() and len(long := texts.filter(texts.str.contains(r"^-?\d{16,}$"))):
-        raise SplitkeepError(
-            f"column {brief(title)} holds numbers of over {EXACT_DIGITS} digits, which Excel rounds: "
-            f"{few(long, len(long))}. Format the column as text, and fill it again from its source."
-        )
-    return texts
+    return texts.str.strip_suffix(" 00:00:00") if dtype.is_temporal() else texts
+
+
+def _refuse_rounded(workbook: Any, sheet: str, body: pl.DataFrame, header: Row, used: set[int]) -> None:
+    for at in used:
+        texts = body.to_series(at)
+        if not (is_long := texts.str.contains(_LONG_NUMBER)).any():
+            continue
+        # Read as booleans, numbers are true and texts are null, so this tells the type of each cell.
+        booleans = workbook.load_sheet(sheet, header_row=None, skip_rows=header.number, dtypes="boolean")
+        if len(rounded := texts.filter(is_long & booleans.to_polars().to_series(at))):
+            raise SplitkeepError(
+                f"column {brief(header.cells[at])} holds numbers of over {EXACT_DIGITS} digits, which Excel "
+                f"rounds: {few(rounded, len(rounded))}. Format the column as text, and fill it again from "
+                "its source."
+            )

@@ -1,74 +1,79 @@
-"""Finding a table's header, and the user's columns in it."""
+"""Finding a table's header among its first rows, and noticing that it has none."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import polars as pl
+from itertools import pairwise
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import FileOption, Hint
-from splitkeep._base.wording import brief, listed
+from splitkeep._base.wording import counted, few, listed
+from splitkeep._input.files.asked import Layout, Wanted, folded
+from splitkeep._input.files.cells import PADDING, Row
 
 HEADER_SEARCH_ROWS = 100
-# Unicode's white space, and the invisible marks that pasting and joining files leave behind.
-PADDING = (
-    " \t\n\v\f\r\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
-    "\u2028\u2029\u202f\u205f\u3000\u200b\ufeff"
+NAME_THE_COLUMNS = Hint(
+    "If it has no header, name its columns, as in {}.", FileOption("columns", ["id", "label"])
 )
 
-_TOTAL = re.compile(r"(Totals?|TOTALS?|Grand [Tt]otal|GRAND TOTAL|Sum|SUM|Summe|Gesamt|Totale|合计|合計) ?:?")
+_COLUMNS_COMPARED = 30
+_NUMBER = re.compile(r"[+-]?[\d.,]*\d(e[+-]?\d+)?", re.IGNORECASE)
+_DIGIT, _DIGITS = re.compile(r"\d"), re.compile(r"\d+")
+_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
+_EXTENSION = re.compile(r"\.[A-Za-z]\w{1,4}$")
 
 
-@dataclass(frozen=True)
-class Row:
-    """One of a table's first rows. `number` is what an editor or a spreadsheet shows beside it."""
-
-    number: int
-    cells: Sequence[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip(PADDING))
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """The columns to read. With none required, that is all of them."""
-
-    required: tuple[str, ...]
-    optional: tuple[str, ...]
-
-    def are_in(self, names: Sequence[str]) -> bool:
-        return set(map(_folded, self.required)) <= set(map(_folded, names))
-
-    def positions(self, names: Sequence[str]) -> dict[str, int]:
-        """Where each column is among `names`, by the name that it was asked for."""
-        found = {name: _position(name, names) for name in (*self.required, *self.optional)}
-        if absent := [name for name in self.required if found[name] is None]:
-            raise SplitkeepError(f"it has no column {listed(absent)}. Its columns are {listed(names)}.")
-        positions = {name: at for name, at in found.items() if at is not None}
-        if not self.required:
-            taken = set(positions.values())
-            for at, name in enumerate(names):
-                if at not in taken and name.strip(PADDING):
-                    positions.setdefault(name.strip(PADDING), at)
-        return positions
-
-
-def find_header(rows: Sequence[Row], wanted: Wanted, header_row: int | None) -> Row:
-    """The header among a table's first non-empty rows. Only titles may stand above it."""
-    if not rows:
+def find_columns(head: Sequence[Row], layout: Layout, wanted: Wanted) -> tuple[Row, dict[str, int]]:
+    """The header, and the wanted columns' places in it. `head` is the table's first non-empty rows."""
+    if not head and layout.header_row is None:
         raise SplitkeepError("it is empty.")
+    if layout.columns is not None:
+        header = Row(_lines_above_data(head, layout.columns, layout.header_row), layout.columns)
+        _refuse_other_width(head, header)
+        return header, wanted.positions(header.cells)
+    if layout.header_row is not None:
+        header = _numbered(head, layout.header_row)
+        return header, wanted.positions(header.cells)
+    header = _likeliest(head, wanted)
+    positions = wanted.positions(header.cells, NAME_THE_COLUMNS)
+    _refuse_data_as_header(head, header, list(positions.values())[:_COLUMNS_COMPARED])
+    return header, positions
+
+
+def _lines_above_data(head: Sequence[Row], names: Sequence[str], header_row: int | None) -> int:
     if header_row is not None:
-        return _numbered(rows, header_row)
-    matches = [row for row in rows if wanted.are_in(row.cells)] if wanted.required else []
+        return _numbered(head, header_row).number
+    has_these_names = list(map(folded, head[0].cells)) == list(map(folded, names))
+    return head[0].number if has_these_names else 0
+
+
+def _refuse_other_width(head: Sequence[Row], header: Row) -> None:
+    """With a name too few or too many, each later name may stand over the wrong cells."""
+    rows = [row for row in head if row.number > header.number]
+    too_many = all(len(row.cells) < len(header.cells) for row in rows)
+    too_few = all(row.filled > len(header.cells) for row in rows)
+    if rows and (too_many or too_few):
+        raise SplitkeepError(
+            f"{counted(len(header.cells), 'name')} cannot cover its rows, which have "
+            f"{counted(len(rows[0].cells), 'cell')}: {listed(rows[0].cells)}.",
+            Hint("Give {} one name for each, or check {}.", FileOption("columns"), FileOption("separator")),
+        )
+
+
+def _numbered(head: Sequence[Row], number: int) -> Row:
+    for row in head:
+        if row.number == number:
+            return row
+    raise SplitkeepError(f"row {number:,} is empty or past the end, so it cannot be the header.")
+
+
+def _likeliest(head: Sequence[Row], wanted: Wanted) -> Row:
+    """The first row with the wanted names, or else the first that is no title. Only titles stand above it."""
+    matches = [row for row in head if wanted.are_in(row.cells)] if wanted.required else []
     if not matches:
-        widest = max(row.filled for row in rows)
-        return next(row for row in rows if 2 * row.filled > widest)
+        widest = max(row.filled for row in head)
+        return next(row for row in head if 2 * row.filled > widest)
     header = matches[0]
-    rivals = [row for row in rows if row.number < header.number and row.filled >= max(header.filled, 2)]
+    rivals = [row for row in head if row.number < header.number and row.filled >= max(header.filled, 2)]
     rivals += [row for row in matches if row.filled > header.filled]
     if rivals:
         raise SplitkeepError(
@@ -78,66 +83,70 @@ def find_header(rows: Sequence[Row], wanted: Wanted, header_row: int | None) -> 
                 "Check the column names, or say which row it is with {}.",
                 FileOption("header_row", header.number),
             ),
+            NAME_THE_COLUMNS,
         )
     return header
 
 
-def take_columns(body: pl.LazyFrame, header: Row, positions: dict[str, int]) -> pl.DataFrame:
-    """The wanted columns of the text cells under a header: stripped, and without the empty rows."""
-    chosen = [stripped(pl.nth(at)).alias(name) for name, at in positions.items()]
-    titles = [cell.strip(PADDING) or None for cell in header.cells]
-    table = body.select(chosen).collect()
-    _refuse_total(body)
-    first, first_at = next(iter(positions.items()))
-    if not table[first].has_nulls() and not (table[first] == titles[first_at]).any():
-        return table
-    # Only now do the other columns matter: they tell an empty row from a row that lacks its id.
-    cells = [stripped(pl.nth(at)) for at in range(len(titles))]
-    is_header = pl.all_horizontal(cell.eq_missing(title) for cell, title in zip(cells, titles, strict=True))
-    is_filled = pl.any_horizontal(cell.is_not_null() for cell in cells)
-    kinds = body.select(header=is_header, filled=is_filled).collect(engine="streaming")
-    if kinds["header"].any() and header.filled > 1:
+def _refuse_data_as_header(head: Sequence[Row], header: Row, used: Sequence[int]) -> None:
+    """The row would be lost. Each column is a witness, since its title is like its values, or stands out."""
+    titles = [cell.strip(PADDING) for cell in header.cells]
+    below = [row.cells for row in head if row.number > header.number and row.cells != header.cells]
+
+    def values(at: int) -> list[str]:
+        return [text for cells in below if at < len(cells) and (text := cells[at].strip(PADDING))]
+
+    suspects = [at for at in used if _is_like(titles[at], values(at))]
+    if not suspects or _count_up(titles):
+        return
+    witnesses = {*used, *range(min(len(titles), _COLUMNS_COMPARED))}
+    alike = sum(_is_like(titles[at], values(at)) for at in witnesses)
+    unlike = sum(_stands_out(titles[at], values(at)) for at in witnesses)
+    if alike > unlike:
         raise SplitkeepError(
-            f"the header appears again {kinds['header'].arg_true()[0] + 1:,} rows below row {header.number}, "
-            "as when files are joined. Remove that row."
-        )
-    return table.filter(kinds["filled"])
-
-
-def stripped(cells: pl.Expr) -> pl.Expr:
-    """Text without the space around it, and null where nothing is left."""
-    return cells.str.strip_chars(PADDING).replace("", None)
-
-
-def _refuse_total(body: pl.LazyFrame) -> None:
-    """A spreadsheet's closing row of totals would pass for one more example."""
-    end = body.tail(HEADER_SEARCH_ROWS).select(stripped(pl.all())).collect()
-    rows = [[cell for cell in row if cell] for row in end.iter_rows() if any(row)]
-    if rows and _TOTAL.fullmatch(rows[-1][0]):
-        raise SplitkeepError(
-            f"its last row looks like a sum, not an example: {listed(rows[-1])}. Remove the row, or move it "
-            "up if it is data."
+            f"row {header.number} looks like data, not a header: {few([titles[suspects[0]]])} stands above "
+            f"{few(values(suspects[0]))}.",
+            NAME_THE_COLUMNS,
+            Hint("If that row is the header, say so with {}.", FileOption("header_row", header.number)),
         )
 
 
-def _numbered(rows: Sequence[Row], number: int) -> Row:
-    for row in rows:
-        if row.number == number:
-            return row
-    raise SplitkeepError(f"row {number:,} is empty or past the end, so it cannot be the header.")
+def _is_like(title: str, values: Sequence[str]) -> bool:
+    """Whether the title could be one more of the values: a number, a class, a code or a file's name."""
+    if _NUMBER.fullmatch(title):
+        return any(len(value) == len(title) and _NUMBER.fullmatch(value) for value in values)
+    if title in values and len(set(values)) < len(values):
+        return True
+    if _DIGIT.search(title) and _DIGITS.sub("0", title) in {_DIGITS.sub("0", value) for value in values}:
+        return True
+    if extension := _EXTENSION.search(title):
+        return _most([value.endswith(extension[0]) for value in values])
+    # A name has a digit or two, as `sentence1` does. A digest or `george_0_12` has more.
+    marks = _LETTERS_AND_DIGITS.sub("", title)
+    is_long_or_in_parts = len(title) >= 8 or bool(marks)
+    return (
+        is_long_or_in_parts
+        and _is_code(title)
+        and _most([_is_code(each) and _LETTERS_AND_DIGITS.sub("", each) == marks for each in values])
+    )
 
 
-def _position(name: str, names: Sequence[str]) -> int | None:
-    """The column spelled exactly so, or else the only one that differs in case, spaces or accent form."""
-    matches = [at for at, other in enumerate(names) if other.strip(PADDING) == name]
-    matches = matches or [at for at, other in enumerate(names) if _folded(other) == _folded(name)]
-    if len(matches) > 1:
-        raise SplitkeepError(
-            f"{brief(name)} matches {len(matches)} columns: {listed([names[at] for at in matches])}. "
-            "Spell it exactly as one of them is spelled, or rename the others."
-        )
-    return matches[0] if matches else None
+def _is_code(text: str) -> bool:
+    return len(_DIGIT.findall(text)) >= 3 and not _NUMBER.fullmatch(text)
 
 
-def _folded(name: str) -> str:
-    return re.sub(f"[{PADDING}_-]", "", unicodedata.normalize("NFKC", name).casefold()) or name
+def _stands_out(title: str, values: Sequence[str]) -> bool:
+    """Whether the values agree on being numbers, or on having digits, and the title does not."""
+    if {bool(_NUMBER.fullmatch(value)) for value in values} == {not _NUMBER.fullmatch(title)}:
+        return True
+    return bool(values) and all(map(_DIGIT.search, values)) and not _DIGIT.search(title)
+
+
+def _count_up(titles: Sequence[str]) -> bool:
+    """Years, and the 0, 1, 2 of a frame whose columns had no names, are titles."""
+    numbers = [int(title) for title in titles if title.isdecimal() and len(title) < 10]
+    return len(numbers) > 2 and all(after == before + 1 for before, after in pairwise(numbers))
+
+
+def _most(votes: Sequence[bool]) -> bool:
+    return 2 * sum(votes) > len(votes)

@@ -9,15 +9,17 @@ import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.wording import brief
-from splitkeep._input.files.delimited import lines_of
-from splitkeep._input.files.headers import PADDING, Wanted, stripped
+from splitkeep._input.files.asked import Layout, Wanted
+from splitkeep._input.files.cells import PADDING, stripped
+from splitkeep._input.files.stored import Stored, lines_of
 
 KEY_SEARCH_ROWS = 1000
 
 
-def read_jsonl(text: str, wanted: Wanted) -> pl.DataFrame:
+def read_jsonl(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame:
+    text = stored.read_text()
     keys = _keys(text, KEY_SEARCH_ROWS)
-    if not Wanted(wanted.required + wanted.optional, ()).are_in(keys):
+    if not Wanted(wanted.required + wanted.optional).are_in(keys):
         keys = _keys(text, None)  # a key that few rows have may come late
     if not keys:
         raise SplitkeepError("it is empty.")

@@ -50,15 +50,6 @@ SAVED = {
 }
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="data.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return File(tmp_path / name, **options)
-
-    return save
-
-
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(saved, way):
     table = saved(SAVED[way]).read(COLUMNS)
@@ -86,6 +77,8 @@ def test_the_file_name_does_not_matter(saved, name):
         ("id,kind\n1,x\nExported by Ann\n", "line 3 has only one cell"),
         ('id,note\n1,"open\n2,b\n3,c\n', "line 2 has a quote"),
         ('id,note\n1,"open\n2,b\n3,"c\n', "line 2 has a quote"),
+        ("id,group,kind\n1,p12,x\n2,p1", "ends in the middle of line 3"),
+        ("id,group,kind\n1,p1,x\n2,x\n3,p2,y\n", "line 3 lacks a cell"),
         ("id,kind\n1,x\nid,kind\n2,y\n", "header appears again"),
         ("id,n\na,1\nb,2\nTotal,3\n\n", "last row looks like a sum"),
         ("ID,,\nid,kind,age\n1,x,3\n", "row 1 .* or row 2 .*header_row"),
@@ -112,6 +105,8 @@ def test_options_settle_what_is_ambiguous(saved):
         ({"separator": ";;"}, "one ASCII character"),
         ({"encoding": "klingon"}, "no text encoding 'klingon'"),
         ({"encoding": "hex"}, "no text encoding 'hex'"),
+        ({"columns": "id"}, "Pass a list"),
+        ({"columns": ["a", "a"]}, "name of its own"),
         ({"header_row": 0}, "counts from 1"),
         ({"header_row": 10**30}, "past the end"),
         ({"format": "pdf"}, "Unknown format"),
@@ -154,6 +149,44 @@ def test_long_cells_and_thousands_of_columns_are_read(saved):
     wide = ",".join(f"c{n}" for n in range(20_000))
     assert saved(f"{wide}\n{wide.replace('c', 'v')}\n").read(["c19999"]).rows() == [("v19999",)]
     assert len(saved(f'id,text\na,5" {"x" * 200_000}\n').read(["text"]).item()) == 200_003
+
+
+def test_a_very_wide_table_is_checked_like_any_other(saved):
+    header, blanks = ",".join(f"c{n}" for n in range(6000)), "," * 5999
+    rows = f"{header}\na{blanks}\n{blanks}\n{blanks}z\n"
+    assert saved(rows).read(["c0", "c5999"]).rows() == [("a", None), (None, "z")]
+    for last, message in [(header, "header appears again"), (f"Total{blanks}", "like a sum")]:
+        with pytest.raises(SplitkeepError, match=message):
+            saved(f"{rows}{last}\n").read(["c7"])
+
+
+def test_the_unnamed_first_column_of_pandas_is_named_by_no_text(saved):
+    assert saved(SAVED["unnamed index column"]).read([""])[""].to_list() == ["1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize("separator", "\t|")
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["One", '"Two', "Three", 'Four"', "Five"],
+        ['"Yes" she said', 'a 5" nail', '"open'],
+    ],
+)
+def test_between_tabs_or_bars_a_quote_is_part_of_the_sentence(saved, separator, sentences):
+    rows = [(f"{n}.mp3", sentence, "2") for n, sentence in enumerate(sentences)]
+    text = "".join(separator.join(row) + "\n" for row in [("path", "sentence", "votes"), *rows])
+    assert saved(text).read(["path", "sentence", "votes"]).rows() == rows
+
+
+def test_a_stray_quote_changes_no_other_cell(saved):
+    text = 'id\tnote\n"a"\t"say ""x"""\n'
+    assert saved(text).read(["id", "note"]).rows() == [("a", 'say "x"')]
+    assert saved(text + 'b\t"Yes" she said\n').read(["id", "note"]).row(0) == ("a", 'say "x"')
+
+
+def test_quoted_line_ends_and_tabs_still_stay_in_their_cell(saved):
+    text = 'id\tnote\tkind\na\t"two\nlines"\tx\nb\t"a\ttab"\ty\n'
+    assert saved(text).read(["note"])["note"].to_list() == ["two\nlines", "a\ttab"]
 
 
 @settings(max_examples=150)

@@ -2,9 +2,12 @@
 
 import datetime
 import json
+import uuid
 
 import openpyxl
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from splitkeep._base.errors import SplitkeepError
@@ -49,6 +52,49 @@ def test_a_folder_of_parts_is_one_table_and_its_partitions_are_text(tmp_path):
     assert table.rows() == [(0, "a/b", "007"), (1, "c", "7"), (2, "c", None)]
 
 
+def test_every_part_counts_whatever_its_name_and_notes_do_not(tmp_path):
+    names = ["000000_0", "README.parquet", "cars.parquet", "license_plates.parquet", "part.snappy"]
+    write_parts(tmp_path, {name: {"id": [n]} for n, name in enumerate(names)})
+    for name in ("dataset_info.json", "LICENSE", "teaser.png"):
+        (tmp_path / name).write_text("PAR1 is no Parquet")
+    assert is_parquet_folder(tmp_path)
+    assert File(tmp_path).read(["id"])["id"].to_list() == [0, 1, 2, 3, 4]
+    assert File(tmp_path / "000000_0").read(["id"]).item() == 0
+
+
+@pytest.mark.parametrize(
+    ("others", "is_table"),
+    [(["dataset_info.json", "state.json", "README.md"], True), ([f"{n}.txt" for n in range(8)], False)],
+)
+def test_one_part_is_a_table_beside_notes_but_not_beside_examples(tmp_path, others, is_table):
+    write_parts(tmp_path, {"data.parquet": {"id": [1]}})
+    for name in others:
+        (tmp_path / name).write_text("{}")
+    assert is_parquet_folder(tmp_path) == is_table
+
+
+def test_parts_may_differ_in_width_and_in_what_an_empty_column_is(tmp_path):
+    parts = {
+        "0.parquet": {"id": pl.Series([1], dtype=pl.Int32), "label": [None]},
+        "1.parquet": {"label": ["a"], "id": [2**60 + 1]},
+        "2.parquet": {"id": pl.Series([3], dtype=pl.UInt8), "label": pl.Series([None], dtype=pl.Float64)},
+        "3.parquet": {"id": [4], "label": pl.Series(["b"], dtype=pl.Categorical)},
+        "4.parquet": {"id": [], "label": []},
+    }
+    write_parts(tmp_path, parts)
+    assert File(tmp_path).read(["id", "label"]).rows() == [(1, None), (2**60 + 1, "a"), (3, None), (4, "b")]
+
+
+@pytest.mark.parametrize("metadata", [None, {"PARQUET:field_id": "300"}])
+def test_a_uuid_is_its_text_and_other_bytes_stay_bytes(tmp_path, metadata):
+    id = uuid.UUID("9523f0d0-1e4a-41b5-b878-00ff00ff00ff")
+    schema = pa.schema([pa.field("Image ID", pa.uuid(), metadata=metadata), pa.field("ID", pa.binary(16))])
+    table = pa.table([[id.bytes], [id.bytes]], schema=schema)
+    pq.write_table(table, tmp_path / "0.parquet", store_schema=False)
+    for path in (tmp_path, tmp_path / "0.parquet"):
+        assert File(path).read(["image_id", "ID"]).rows() == [(str(id), id.bytes)]
+
+
 def test_other_folders_are_not_parquet(tmp_path):
     assert not is_parquet_folder(tmp_path)
     write_parts(tmp_path, {"labels.parquet": {"id": [1]}})
@@ -60,7 +106,7 @@ def test_other_folders_are_not_parquet(tmp_path):
     ("other", "message"),
     [
         ({"1.parquet": {"name": [1]}}, "no column 'id'"),
-        ({"1.parquet": {"id": [1.5]}}, "consistent"),
+        ({"1.parquet": {"id": ["1"]}}, "Int64 in one part and String in another"),
         ({"_delta_log/0.parquet": {"id": [1]}}, "Delta table"),
     ],
 )
@@ -147,3 +193,24 @@ def test_numbers_that_excel_rounds_are_refused_unless_stored_as_text(tmp_path):
     assert File(path).read(["text"]).item() == "1000000000000000001"
     with pytest.raises(SplitkeepError, match="Excel rounds"):
         File(path).read(["number"])
+
+
+def test_one_text_cell_does_not_hide_rounded_numbers(tmp_path):
+    rows = [["group", "text"], ["unknown", 7], [10**16 + 1, str(10**16 + 1)], [10**16 + 2, "a"]]
+    path = write_workbook(tmp_path / "data.xlsx", Data=rows)
+    assert File(path).read(["text"])["text"].to_list() == ["7", "10000000000000001", "a"]
+    with pytest.raises(SplitkeepError, match="Excel rounds"):
+        File(path).read(["group"])
+
+
+def test_a_sheet_with_no_header_needs_names(tmp_path):
+    path = write_workbook(tmp_path / "data.xlsx", Data=[["u1", True], ["u2", False]])
+    with pytest.raises(SplitkeepError, match="looks like data.*columns="):
+        File(path).read(["u1"])
+    assert File(path, columns=["id", "ill"]).read(["id", "ill"]).rows() == [("u1", "TRUE"), ("u2", "FALSE")]
+
+
+def test_a_format_with_names_of_its_own_takes_no_others(tmp_path):
+    write_parts(tmp_path, {"0.parquet": {"id": [1]}})
+    with pytest.raises(SplitkeepError, match="names its own columns"):
+        File(tmp_path, columns=["name"]).read(["name"])

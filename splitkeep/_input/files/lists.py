@@ -1,0 +1,68 @@
+"""Text files, which are lists of ids unless they show columns."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import FileOption, Hint
+from splitkeep._base.wording import few
+from splitkeep._input.files.asked import Layout, Wanted
+from splitkeep._input.files.cells import stripped
+from splitkeep._input.files.delimited import read_delimited
+from splitkeep._input.files.lines import split_lines
+from splitkeep._input.files.stored import Stored
+
+_LINES_COMPARED = 1000
+_NEARLY_ALL = 0.9
+_BETWEEN = re.compile(r"[ ,;|]+")
+_EXTENSION = r"\.[A-Za-z]\w{1,4}"
+_FILE_AND_MORE = re.compile(rf"{_EXTENSION}[ ,;|]+\S")
+_END_OF_ONE_ID = re.compile(rf"[^/\\]*{_EXTENSION}|\d\d?:\d\d\S*")  # of a file's name, or a date's time
+
+
+def may_be_list(layout: Layout) -> bool:
+    has_one_column = layout.columns is None or len(layout.columns) == 1
+    return has_one_column and layout.separator is None and layout.header_row is None
+
+
+def read_txt(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame | pl.Series:
+    """With no column wanted, a list gives its lines. One name in `columns` says that it is a list."""
+    text = stored.read_text()
+    if not may_be_list(layout) or (wanted.required and not layout.columns):
+        return read_delimited(text, layout, wanted, usual="\t")
+    lines = split_lines(text).to_frame().select(id=stripped(pl.first())).to_series().drop_nulls()
+    if lines.is_empty():
+        raise SplitkeepError("it is empty.")
+    if layout.columns:
+        names = wanted.positions(layout.columns)
+        return pl.DataFrame(dict.fromkeys(names, lines)) if wanted.required else lines
+    if lines.str.contains("\t", literal=True).any():  # Excel saves its tables as .txt too
+        return read_delimited(text, layout, wanted, usual="\t")
+    if _hold_more_than_ids(first := lines.head(_LINES_COMPARED).to_list()):
+        raise SplitkeepError(
+            f"its lines seem to hold more than an id: {few(first)}. A row would pass for a new one as soon "
+            "as its label changed.",
+            Hint("Name the columns, as in {}.", FileOption("columns", ["id", "label"])),
+            Hint("If each whole line is one id, say so with {}.", FileOption("columns", ["id"])),
+        )
+    return lines
+
+
+def _hold_more_than_ids(lines: Sequence[str]) -> bool:
+    """Tells `cat.jpg 3` and `u17 alice` from ids that have spaces, such as `my cat.jpg` or `Patient 17`."""
+    enough = _NEARLY_ALL * len(lines)
+    pairs = [cells for line in set(lines) if len(cells := _BETWEEN.split(line, maxsplit=1)) == 2]
+    if sum(1 for line in lines if _BETWEEN.search(line)) < enough:
+        return False
+    if 2 * sum(1 for line in lines if _FILE_AND_MORE.search(line)) > len(lines):
+        return True
+    firsts, rests = zip(*pairs, strict=True)
+    firsts_tell_lines_apart = 2 * len(set(firsts)) > len(pairs)
+    if not firsts_tell_lines_apart or all(map(_END_OF_ONE_ID.fullmatch, rests)):
+        return False
+    firsts_are_codes = 2 * sum(1 for first in firsts if re.search(r"[\d/_]", first)) > len(pairs)
+    rests_are_labels = 2 * len(set(rests)) <= len(pairs)
+    rests_are_numbers = len(pairs) > 1 and all(re.fullmatch(r"[\d .,-]+", rest) for rest in rests)
+    return firsts_are_codes or rests_are_labels or rests_are_numbers
