@@ -1,13 +1,13 @@
 """The flags that say where each row of an existing split is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._cli.file_flags import FileFlags
 from splitkeep._cli.flags import flag
 from splitkeep._cli.parsing import parse_pairs
-from splitkeep._input.files.file import File
 
 _PANEL = "The existing split"
 
@@ -19,13 +19,20 @@ class GivenFlags:
         list[Path] | None,
         flag("A split's ids, one a line. Repeat it for each split.", "NAME=FILE", "--list", panel=_PANEL),
     ] = None
+    list_columns: Annotated[
+        list[str] | None, flag("Names the columns of these lists, with the id first.", "NAMES", panel=_PANEL)
+    ] = None
     rest: Annotated[str | None, flag("The split of the rows that have none.", "NAME", panel=_PANEL)] = None
 
-    def settings(self, data: Path | None, encoding: str | None) -> dict[str, Any]:
+    def settings(self, data: Path | None, file: FileFlags | str | None) -> dict[str, Any]:
         if self.lists and self.split is not None:
             raise SplitkeepError("--split and --list both say where each row is. Pass one of them.")
         if not self.lists and data is None:
             raise SplitkeepError("Pass the data, or each split's ids, as in --list train=train.txt.")
         paths = parse_pairs(map(str, self.lists or []), "--list", "train=train.txt")
-        lists = {name: File(path, encoding=encoding) for name, path in paths.items()}
+        file = file if isinstance(file, FileFlags) else FileFlags(encoding=file)
+        # Beside DATA, the other file flags describe that, and only the encoding is shared.
+        for_lists = file if data is None else FileFlags(encoding=file.encoding)
+        for_lists = replace(for_lists, columns=self.list_columns or for_lists.columns)
+        lists = {name: for_lists.file(Path(path)) for name, path in paths.items()}
         return {"split": lists or self.split, "rest": self.rest}

@@ -20,8 +20,6 @@ from splitkeep._input.files.lists import may_be_list
 from splitkeep._input.files.separators import has_columns
 from splitkeep._input.files.stored import Stored
 
-SUFFIXES = FORMATS
-
 
 @dataclass(frozen=True)
 class File:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.hints import FileOption, Hint
+from splitkeep._base.hints import Either, FileOption, Hint
 from splitkeep._base.wording import few
 from splitkeep._input.files.asked import Layout, Wanted
 from splitkeep._input.files.cells import stripped
@@ -14,6 +14,7 @@ from splitkeep._input.files.delimited import read_delimited
 from splitkeep._input.files.lines import split_lines
 from splitkeep._input.files.stored import Stored
 
+_FOR_LISTS = Either("", " (for the files of --list, --list-columns)")
 _LINES_COMPARED = 1000
 _NEARLY_ALL = 0.9
 _BETWEEN = re.compile(r"[ ,;|]+")
@@ -44,7 +45,7 @@ def read_txt(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame | p
         raise SplitkeepError(
             f"its lines seem to hold more than an id: {few(first)}. A row would pass for a new one as soon "
             "as its label changed.",
-            Hint("Name the columns, as in {}.", FileOption("columns", ["id", "label"])),
+            Hint("Name the columns, as in {}{}.", FileOption("columns", ["id", "label"]), _FOR_LISTS),
             Hint("If each whole line is one id, say so with {}.", FileOption("columns", ["id"])),
         )
     return lines
