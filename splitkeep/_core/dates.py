@@ -55,6 +55,11 @@ _AS_DIGITS = (
 )
 _YEAR_LAST_IN_TWO_DIGITS = rf"^(?:{_DAY}{_MONTH}|(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]))\d\d$"
 _FEWEST_TO_SHOW_A_PATTERN = 5
+# The year first, the year last, or a year of two digits last. A float may have lost or gained zeros.
+_MAYBE_A_DATE = re.compile(
+    r"((19|20)\d\d\.?[01]\d*|\d{1,4}(19|20)\d\d|\d\d?\.[12]\d{0,3}|[0-3]?\d[0-3]\d{3})(\.0)?"
+)
+_SAMPLE = 20
 
 
 def read_dates(texts: pl.Series, what: str) -> pl.Series:
@@ -72,16 +77,16 @@ def read_dates(texts: pl.Series, what: str) -> pl.Series:
 
 def dates_in_digits(column: pl.Series, what: str) -> pl.Series | None:
     """The dates, if each value is one, as `20240901`, `15092024` and `07.2024` are. Most numbers are not."""
-    first = _digits(column.head(1))
-    if not any(re.fullmatch(way.pattern, first[0]) for way in _AS_DIGITS):
-        _refuse_short_years(column, first, what)
+    sample = (str(column[row]) for row in range(0, len(column), len(column) // _SAMPLE + 1))
+    if not all(map(_MAYBE_A_DATE.fullmatch, sample)):  # spares plain numbers every query
         return None
     digits = _digits(column)
-    readings = [dates for way in _AS_DIGITS if (dates := way.read(digits)) is not None]
-    if not readings:
-        _refuse_short_years(column, first, what)
-        return None
-    return _the_one(readings, column, what)
+    if column.dtype.is_float() and digits.str.ends_with(".2000").all():
+        return None  # 1.2 and 2.2 are hardly months of the year 2000
+    if readings := [dates for way in _AS_DIGITS if (dates := way.read(digits)) is not None]:
+        return _the_one(readings, column, what)
+    _refuse_short_years(digits, what)
+    return None
 
 
 def _digits(column: pl.Series) -> pl.Series:
@@ -89,15 +94,13 @@ def _digits(column: pl.Series) -> pl.Series:
     digits = column.cast(pl.String)
     if column.dtype.is_float():
         digits = digits.str.strip_suffix(".0").str.replace(r"^(\d\d?\.\d{3})$", "${1}0")
-        digits = digits.str.replace(r"^(\d\d?\.\d)$", "${1}000")
+        digits = digits.str.replace(r"^(\d\d?\.\d)$", "${1}000").str.replace(r"^(\d{4}\.1)$", "${1}0")
     return digits.str.replace(r"^(\d\.?\d{4}|\d{7})$", "0$1")
 
 
-def _refuse_short_years(column: pl.Series, first: pl.Series, what: str) -> None:
+def _refuse_short_years(digits: pl.Series, what: str) -> None:
     """Counters run through every last digit, while `150924` and `160924` end in the same year."""
-    if not re.match(_YEAR_LAST_IN_TWO_DIGITS, first[0]):
-        return
-    digits = _digits(column).unique(maintain_order=True)
+    digits = digits.unique(maintain_order=True)
     if len(digits) < _FEWEST_TO_SHOW_A_PATTERN or not digits.str.contains(_YEAR_LAST_IN_TWO_DIGITS).all():
         return
     if digits.str.tail(2).n_unique() < digits.str.head(2).n_unique():

@@ -37,7 +37,7 @@ def read_numbers(texts: pl.Series, what: str) -> pl.Series:
     texts = texts.set(texts.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
     with suppress(pl.exceptions.PolarsError):
         return texts.cast(pl.Float64)
-    bare = _without_unit(texts).str.replace("\N{MINUS SIGN}", "-", literal=True)
+    bare = _without_unit(texts.str.normalize("NFKC")).str.replace("\N{MINUS SIGN}", "-", literal=True)
     best, other = sorted((spelling.read(bare) for spelling in _SPELLINGS), key=pl.Series.null_count)
     if len(unread := texts.filter(best.is_null()).drop_nulls().unique(maintain_order=True)):
         raise SplitkeepError(

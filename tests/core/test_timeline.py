@@ -129,6 +129,8 @@ def test_months_that_pandas_read_as_floats_go_by_their_year_first():
         (range(1_700_000_000, 1_700_000_060), 1_700_000_031, 0),
         (list(map(str, range(101001, 101061))), "101032", None),
         ([f"{n},5" for n in range(60)], 31, None),
+        ([1.2] * 31 + [3.2] * 29, 2.5, None),
+        ([2020.1] * 31 + [2021.1] * 29, 2021, None),
         ([1990 + n / 4 for n in range(60)], 1997.75, None),
     ],
 )

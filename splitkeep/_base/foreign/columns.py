@@ -1,6 +1,5 @@
 """Turns one column, from any library, into one of three plain forms."""
 
-from array import array as typed_array
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import tzinfo
@@ -103,8 +102,8 @@ def _from_list(values: list[Any]) -> Column:
         return values
     types = set(map(type, values))
     if types and all(kind is int or issubclass(kind, np.signedinteger) for kind in types):
-        with suppress(TypeError, OverflowError):
-            return pl.Series(np.asarray(typed_array("q", values), np.int64))
+        integers = pl.Series(values, dtype=pl.Int64, strict=False)  # null where one is too large
+        return values if integers.has_nulls() else integers
     return pl.Series(values, dtype=pl.Float64) if types == {float} else values
 
 

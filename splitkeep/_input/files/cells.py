@@ -46,7 +46,7 @@ def take_columns(body: pl.LazyFrame, header: Row, positions: dict[str, int]) -> 
     chosen = [stripped(pl.nth(at)).alias(name) for name, at in positions.items()]
     titles = [cell.strip(PADDING) or None for cell in header.cells]
     table = body.select(chosen).collect()
-    _refuse_total(body)
+    refuse_total(body.tail(_LAST_ROWS).collect().rows())
     first, first_at = table.to_series(), next(iter(positions.values()))
     may_repeat_header = titles[first_at] is not None and (first == titles[first_at]).any()
     if not first.has_nulls() and not may_repeat_header:
@@ -57,16 +57,20 @@ def take_columns(body: pl.LazyFrame, header: Row, positions: dict[str, int]) -> 
     is_filled = pl.any_horizontal(cell.is_not_null() for cell in cells)
     kinds = body.select(header=is_header, filled=is_filled).collect(engine="streaming")
     if kinds["header"].any() and header.filled > 1:
-        raise SplitkeepError(
-            f"the header appears again {kinds['header'].arg_true()[0] + 1:,} rows below row {header.number}, "
-            "as when files are joined. Remove that row."
-        )
+        raise repeated_header(kinds["header"].arg_true()[0] + 1, header)
     return table.filter(kinds["filled"])
 
 
-def _refuse_total(body: pl.LazyFrame) -> None:
+def repeated_header(rows_below: int, header: Row) -> SplitkeepError:
+    return SplitkeepError(
+        f"the header appears again {rows_below:,} rows below row {header.number}, as when files are joined. "
+        "Remove that row."
+    )
+
+
+def refuse_total(last_rows: Sequence[Sequence[str | None]]) -> None:
     """A spreadsheet's closing row of totals would pass for one more example."""
-    for row in reversed(body.tail(_LAST_ROWS).collect().rows()):
+    for row in reversed(last_rows):
         filled = [text for cell in row if cell and (text := cell.strip(PADDING))]
         if filled and _TOTAL.fullmatch(filled[0]):
             raise SplitkeepError(

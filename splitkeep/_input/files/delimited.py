@@ -6,14 +6,13 @@ reader gets only tables that are proved regular.
 
 import dataclasses
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
 import polars as pl
 
 from splitkeep._input.files.asked import Layout, Wanted
-from splitkeep._input.files.cells import PADDING, Row, take_columns
+from splitkeep._input.files.cells import PADDING, Row, refuse_total, repeated_header, take_columns
 from splitkeep._input.files.headers import find_columns
 from splitkeep._input.files.lines import WHITE_SPACE, cells_by_line, spaced_cells
 from splitkeep._input.files.records import checked_rows, padded, refuse_lost_cells
@@ -60,24 +59,22 @@ def _cells(body: str, separator: str, header: Row) -> pl.LazyFrame:
         return pl.scan_csv(f"{titles}\n".encode() + raw, separator=separator, infer_schema=False)
     rows = list(checked_rows(body, separator, header))
     refuse_lost_cells(rows, body, separator, header)
-    return _frame([padded(row, width) for row in rows], width)
+    schema = {str(at): pl.String for at in range(width)}
+    return pl.LazyFrame([padded(row, width) for row in rows], schema, orient="row")
 
 
 def _read_wide(body: str, separator: str, header: Row, positions: dict[str, int]) -> pl.DataFrame:
-    """Keeps the wanted cells, and each row's first filled one, which shows a total or a second header."""
-
-    def narrowed(cells: Sequence[str]) -> list[str]:
-        first_filled = next(cell for cell in cells if cell.strip(PADDING))
-        return [first_filled, *(cells[at] for at in positions.values())]
-
-    rows = [narrowed(padded(row, len(header.cells))) for row in checked_rows(body, separator, header)]
-    narrow_header = Row(header.number, narrowed(header.cells))
-    places = {name: at for at, name in enumerate(positions, 1)}
-    return take_columns(_frame(rows, len(narrow_header.cells)), narrow_header, places)
-
-
-def _frame(rows: list[list[str]], width: int) -> pl.LazyFrame:
-    return pl.LazyFrame(rows, {str(at): pl.String for at in range(width)}, orient="row")
+    """Row by row, keeping only the wanted cells. No query is run, since a query costs for each column."""
+    columns: dict[str, list[str | None]] = {name: [] for name in positions}
+    cells: list[str] = []
+    for row in checked_rows(body, separator, header):
+        cells = padded(row, len(header.cells))
+        if cells == header.cells:
+            raise repeated_header(row.number - header.number, header)
+        for name, at in positions.items():
+            columns[name].append(cells[at].strip(PADDING) or None)
+    refuse_total([cells])
+    return pl.DataFrame([pl.Series(name, values, pl.String) for name, values in columns.items()])
 
 
 def _is_plain(body: bytes, separator: bytes, width: int) -> bool:
