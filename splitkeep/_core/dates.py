@@ -77,6 +77,7 @@ def read_dates(texts: pl.Series, what: str) -> pl.Series:
 
 def dates_in_digits(column: pl.Series, what: str) -> pl.Series | None:
     """The dates, if each value is one, as `20240901`, `15092024` and `07.2024` are. Most numbers are not."""
+    _refuse_unpadded_months(column, what)
     sample = (str(column[row]) for row in range(0, len(column), len(column) // _SAMPLE + 1))
     if not all(map(_MAYBE_A_DATE.fullmatch, sample)):  # spares plain numbers every query
         return None
@@ -96,6 +97,16 @@ def _digits(column: pl.Series) -> pl.Series:
         digits = digits.str.strip_suffix(".0").str.replace(r"^(\d\d?\.\d{3})$", "${1}0")
         digits = digits.str.replace(r"^(\d\d?\.\d)$", "${1}000").str.replace(r"^(\d{4}\.1)$", "${1}0")
     return digits.str.replace(r"^(\d\.?\d{4}|\d{7})$", "0$1")
+
+
+def _refuse_unpadded_months(column: pl.Series, what: str) -> None:
+    """As a number, `2024.12` comes before `2024.9`."""
+    year_and_month = r"^(19|20)\d\d\.([1-9]|1[0-2])$"
+    if not re.match(year_and_month, str(column[0])):
+        return
+    texts = column.cast(pl.String)
+    if texts.str.contains(year_and_month).all() and texts.str.len_chars().n_unique() > 1:
+        raise _no_one_spelling(texts.unique(maintain_order=True), what)
 
 
 def _refuse_short_years(digits: pl.Series, what: str) -> None:

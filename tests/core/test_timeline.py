@@ -86,6 +86,7 @@ def test_dates_of_every_kind(times, start):
         (pd.to_datetime(DAYS), {"starts": {"val": pd.NaT}}, "Pass a datetime"),
         ([f"{day:%Y%m%d}" for day in DAYS], {"starts": {"val": 20240201}, "gap": 7}, "timedelta"),
         ([int(f"{day:%Y%m%d}") for day in DAYS], {"starts": {"val": 20240201}, "gap": 7}, "timedelta"),
+        (["2024.9", "2024.10", "2024.11"], {"starts": {"val": "2024.10"}}, "no one spelling"),
         (["01022024", "03042024"], {"starts": {"val": FEBRUARY}}, "ambiguous"),
         ([f"{day:%d%m%y}" for day in DAYS], {"starts": {"val": "010224"}}, "no one spelling"),
         ([*map(str, DAYS), "soon 2024"], {"starts": {"val": FEBRUARY}}, "read: 'soon 2024'\\."),
