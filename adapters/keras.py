@@ -7,10 +7,11 @@ from typing import Any
 from splitkeep._base.errors import SplitkeepError, needs_extra
 from splitkeep._base.inputs import Indexable, Values
 from splitkeep._loaders.collating import to_numpy
-from splitkeep._loaders.options import ShardOption
-from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.ranks import ShardOption
+from splitkeep._loaders.reader import Collate, Reader
 from splitkeep._loaders.schedule import Plan, Schedule
 from splitkeep._loaders.steps import Position
+from splitkeep._loaders.transforms import Transform
 from splitkeep._results.split import Split
 
 from .numpy import Loader as NumpyLoader

@@ -6,10 +6,11 @@ from typing import Any
 from splitkeep._base.inputs import Indexable, Values
 from splitkeep._loaders.collating import to_numpy
 from splitkeep._loaders.cursor import Cursor
-from splitkeep._loaders.options import ShardOption
-from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.ranks import ShardOption
+from splitkeep._loaders.reader import Collate, Reader
 from splitkeep._loaders.resumable import Epoch, Resumable
 from splitkeep._loaders.schedule import Schedule
+from splitkeep._loaders.transforms import Transform
 from splitkeep._results.split import Split
 
 __all__ = ["Loader", "loader"]

@@ -9,11 +9,12 @@ from splitkeep._base.inputs import Indexable, Values
 from splitkeep._core.order import valid_epoch
 from splitkeep._loaders.collating import to_numpy
 from splitkeep._loaders.cursor import Cursor
-from splitkeep._loaders.options import ShardOption
-from splitkeep._loaders.reader import Reader, Transform, check_transforms
+from splitkeep._loaders.ranks import ShardOption
+from splitkeep._loaders.reader import Reader
 from splitkeep._loaders.resumable import Resumable
 from splitkeep._loaders.schedule import Schedule
 from splitkeep._loaders.steps import Position
+from splitkeep._loaders.transforms import Transform, check_transforms
 from splitkeep._results.split import Split
 
 with needs_extra("tensorflow"):

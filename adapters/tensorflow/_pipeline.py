@@ -10,9 +10,10 @@ import tensorflow as tf
 from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.wording import few
-from splitkeep._loaders.reader import Reader, Transform
+from splitkeep._loaders.reader import Reader
 from splitkeep._loaders.schedule import Schedule
 from splitkeep._loaders.steps import Position, Run
+from splitkeep._loaders.transforms import Transform
 
 from ._signature import Signature
 

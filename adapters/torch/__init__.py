@@ -8,20 +8,23 @@ from splitkeep._base.errors import SplitkeepError, needs_extra
 from splitkeep._base.inputs import Indexable, Values
 from splitkeep._core.order import valid_epoch
 from splitkeep._loaders.cursor import Cursor, FixedCursor
-from splitkeep._loaders.options import ShardOption
-from splitkeep._loaders.reader import Collate, Reader, Transform
+from splitkeep._loaders.ranks import ShardOption
+from splitkeep._loaders.reader import Collate, Reader
 from splitkeep._loaders.resumable import Resumable
 from splitkeep._loaders.schedule import Plan, Schedule
+from splitkeep._loaders.steps import Position
+from splitkeep._loaders.transforms import Transform
 from splitkeep._results.split import Split
 
 with needs_extra("torch"):
     from torch.utils.data import DataLoader
 
 from ._data import Collator, Members, to_torch
+from ._lightning import running_fit
 from ._sampling import Batches, Epochs
 from ._seeded import seeded
 from ._select import select
-from ._workers import Workers, refuse_polars_after_fork, worker_options
+from ._workers import Workers, worker_options
 
 __all__ = ["Loader", "loader", "seeded", "select"]
 
@@ -48,7 +51,6 @@ class Loader(Resumable, DataLoader[Any]):
         epochs.bind(self.dataset)
         self._epochs, self._schedule, self._cursor = epochs, epochs.schedule, epochs.cursor
         self._idle_workers: list[Workers] = []
-        refuse_polars_after_fork(self._reader, self)
 
     @property
     def _reader(self) -> Reader:
@@ -85,12 +87,15 @@ class Loader(Resumable, DataLoader[Any]):
             if not epochs.has_just_finished():
                 epochs.refuse_replay()
             return
-        epochs.refuse_miscount()
-        if isinstance(self.batch_sampler, Batches):
-            yield from self._cursor.walk(self._schedule, self._read)
-        else:
+        fit = running_fit() if epochs.has_trainer else None
+        epochs.refuse_miscount(fit)
+        if not isinstance(self.batch_sampler, Batches):
             epochs.is_lent = True
             yield from DataLoader.__iter__(self)
+        elif fit is not None and fit.overfits:
+            yield from self._read(self._schedule.plan(Position()))
+        else:
+            yield from self._cursor.walk(self._schedule, self._read)
 
     def _read(self, plan: Plan) -> Iterator[Any]:
         if self.num_workers or self.pin_memory:
@@ -99,16 +104,13 @@ class Loader(Resumable, DataLoader[Any]):
 
     def _read_with_workers(self, plan: Plan) -> Iterator[Any]:
         # Persistent workers serve one pass at a time, so a pass begun inside another gets its own.
-        workers = self._idle_workers.pop() if self._idle_workers else self._new_workers()
+        idle = self._idle_workers
+        workers = idle.pop() if idle else Workers(self._reader, worker_options(self))
         try:
             yield from workers.read(plan)
         finally:
             if self.persistent_workers:
-                self._idle_workers[:] = [workers]
-
-    def _new_workers(self) -> Workers:
-        refuse_polars_after_fork(self._reader, self)
-        return Workers(self._reader, worker_options(self))
+                idle[:] = [workers]
 
 
 def loader(

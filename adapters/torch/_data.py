@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import Dataset
+from torch.utils.data import Dataset, get_worker_info
 
 from splitkeep._base.arrays import Positions
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.forks import forbid_polars_after_fork
 from splitkeep._loaders.cursor import Cursor
 from splitkeep._loaders.reader import Reader
 from splitkeep._loaders.schedule import Schedule
+
+UNPREPARED = (
+    "Leave the loader out of accelerator.prepare(), pass shard=(accelerator.process_index, "
+    "accelerator.num_processes), and use accelerator.register_for_checkpointing(loader)."
+)
 
 
 def to_torch(leaf: Any) -> Any:
@@ -54,6 +61,7 @@ class Members(Dataset[Any]):
 
     def __init__(self, schedule: Schedule, reader: Reader, cursor: Cursor) -> None:
         self.schedule, self.reader, self.cursor = schedule, reader, cursor
+        self._has_served_tickets = False
 
     def __len__(self) -> int:
         return len(self.schedule.rows)
@@ -63,12 +71,27 @@ class Members(Dataset[Any]):
 
     def __getitems__(self, indices: Sequence[int]) -> Examples:
         """A plain position gets the seed of epoch 0."""
+        if get_worker_info() is not None:
+            forbid_polars_after_fork()
         members = np.fromiter(map(operator.index, indices), np.int64, len(indices))
         seeds = self.schedule.seeds(self.schedule.tokens[members], epoch=0)
         for place, index in enumerate(indices):
             if isinstance(index, Ticket):
                 seeds[place] = index.seed
+                self._has_served_tickets = True
         return Examples(self.reader.examples(self.schedule.rows[members], seeds), seeds)
+
+    def state_dict(self) -> dict[str, Any]:
+        """torchdata's `StatefulDataLoader` asks here, and would resume by skipping batches of epoch 0."""
+        if self._has_served_tickets and self.schedule.shuffle:
+            raise SplitkeepError(
+                "A StatefulDataLoader, as made by use_stateful_dataloader=True, does not save the epoch, so "
+                f"a resume would lose and repeat rows. This loader has its own exact state. {UNPREPARED}"
+            )
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """torchdata asks only a dataset that has both methods."""
 
 
 class Collator:

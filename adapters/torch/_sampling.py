@@ -12,17 +12,12 @@ from torch.utils.data import BatchSampler, DistributedSampler, Sampler
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._core.order import valid_epoch
-from splitkeep._loaders.options import Shard, process_group
+from splitkeep._loaders.ranks import Shard, process_group
 from splitkeep._loaders.schedule import Plan
-from splitkeep._loaders.state import Saved
 from splitkeep._loaders.steps import Position
 
-from ._data import Members, Ticket
-
-_UNPREPARED = (
-    "Leave the loader out of accelerator.prepare(), pass shard=(accelerator.process_index, "
-    "accelerator.num_processes), and use accelerator.register_for_checkpointing(loader)."
-)
+from ._data import UNPREPARED, Members, Ticket
+from ._lightning import Fit
 
 
 class Epochs(Sampler[int]):
@@ -35,7 +30,6 @@ class Epochs(Sampler[int]):
         self.has_trainer = False
         self.is_lent = False
         """Whether our own loader reads through a trainer's wrapper, as under Lightning's `predict`."""
-        self._resumed: Saved | None = None
 
     def bind(self, dataset: Members) -> None:
         given, injected = dataset.schedule.shard, self._options.get("shard")
@@ -54,7 +48,6 @@ class Epochs(Sampler[int]):
 
     def set_epoch(self, epoch: int) -> None:
         self.has_trainer = True
-        self._refuse_cut_epoch()
         self.cursor.move(self.cursor.start_of(valid_epoch(epoch)))
 
     def is_behind(self) -> bool:
@@ -74,13 +67,19 @@ class Epochs(Sampler[int]):
                 "leave the loader out of setup_dataloaders() and pass shard=."
             )
 
-    def refuse_miscount(self) -> None:
+    def refuse_miscount(self, fit: Fit | None) -> None:
         """Lightning ends an epoch by its own count of steps, which it restores from the checkpoint."""
         loaded, group = self.cursor.loaded, process_group()
         if not self.has_trainer:
             return
-        self._resumed = loaded
-        if loaded and self.cursor.start.rows and loaded.global_batch != self.schedule.global_batch:
+        starts_an_epoch = not self.cursor.start.rows
+        if loaded and starts_an_epoch and fit and fit.steps_counted and not fit.overfits:
+            raise SplitkeepError(
+                f"Lightning would cut the resumed epoch short, because it still counts {fit.steps_counted} "
+                "steps of the epoch before. From a checkpoint saved at an epoch's end, resume with "
+                "max_epochs and no max_steps. From one saved at a step, keep the rows a step the same."
+            )
+        if loaded and not starts_an_epoch and loaded.global_batch != self.schedule.global_batch:
             raise SplitkeepError(
                 f"This checkpoint stops in mid-epoch at {loaded.global_batch} rows a step, and the loader "
                 f"now takes {self.schedule.global_batch}. Lightning counts steps, so it would end the epoch "
@@ -93,30 +92,17 @@ class Epochs(Sampler[int]):
                 "False, pass shard=True to the loader, or shard=(0, 1) if that is what you want."
             )
 
-    def _refuse_cut_epoch(self) -> None:
-        """Lightning may carry a finished epoch's step count into the next. That shows only afterwards."""
-        saved, self._resumed = self._resumed, None
-        if saved is None or saved.position.rows or not saved.position.epoch:
-            return
-        whole = len(self.schedule)
-        counted = len(replace(self.schedule, batch_size=saved.global_batch, shard=None))
-        taken = max(whole - counted, 1)
-        if taken < whole and self.cursor.position() == self.schedule.advance(saved.position, taken):
-            raise SplitkeepError(
-                f"Lightning ended the resumed epoch after {taken} of its {whole} steps, because it still "
-                "counted those of the epoch before. From a checkpoint saved at an epoch's end, resume with "
-                "max_epochs and no max_steps. From one saved at a step, keep the rows a step the same."
-            )
-
     def refuse_foreign_use(self) -> None:
         """Another loader, such as the one that accelerate prepares, shards for itself and reads ahead."""
         if self.schedule.shard and self.schedule.shard.world_size > 1:
             raise SplitkeepError(
                 f"The loader has shard=, and another loader is reading its batch sampler, which would shard "
-                f"it twice and lose rows. {_UNPREPARED}"
+                f"it twice and lose rows. {UNPREPARED}"
             )
         if self.cursor.loaded and self.cursor.loaded.position != Position():
-            raise SplitkeepError(f"A prepared loader cannot go on from a loaded state. {_UNPREPARED}")
+            raise SplitkeepError(f"A prepared loader cannot go on from a loaded state. {UNPREPARED}")
+        if self.has_trainer and self.schedule.shard is None and process_group():
+            self.schedule.compare_seeds()
 
     def warn_of_padding(self) -> None:
         ranks, schedule = (process_group() or Shard()).world_size, self.schedule
@@ -124,7 +110,7 @@ class Epochs(Sampler[int]):
         if ranks > 1 and extra and not schedule.drop_last:
             warnings.warn(
                 f"accelerate fills the last step of {schedule.name!r} with up to {extra} repeated rows, "
-                f"which only gather_for_metrics() removes. For every row exactly once: {_UNPREPARED}",
+                f"which only gather_for_metrics() removes. For every row exactly once: {UNPREPARED}",
                 stacklevel=2,
             )
 
@@ -149,9 +135,7 @@ class Batches(BatchSampler):
         epochs.refuse_foreign_use()
         epochs.warn_of_padding()
         for batch in epochs.cursor.walk(epochs.schedule, _tickets):
-            epochs.cursor.uncounted = (
-                f"A prepared loader reads ahead, so it has no exact state. {_UNPREPARED}"
-            )
+            epochs.cursor.uncounted = f"A prepared loader reads ahead, so it has no exact state. {UNPREPARED}"
             yield batch
 
 

@@ -6,11 +6,12 @@ from itertools import compress, islice
 from operator import itemgetter
 from typing import Any, Literal
 
-from torch.utils.data import DataLoader, IterableDataset
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from splitkeep._base.arguments import whole
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.nesting import place_of
+from splitkeep._loaders.opening import has_positions
 from splitkeep._loaders.select import Authority, selector
 
 
@@ -27,7 +28,7 @@ def select(
 
     Args:
         stream: Single examples that can be read again in every epoch. An `IterableDataset` keeps its own
-            order, and its own sharding among workers.
+            order, and its own sharding among workers. A list or a dataset with positions is shared out here.
         key: The position or name of an example's key, or a function of the example.
         name: The split to keep.
         by: A `Manifest` or its path, whose ids are looked up, or a `Rule`, which agrees with `sk.split`.
@@ -60,11 +61,23 @@ class Selected(IterableDataset[Any]):
     block_size: int
 
     def __iter__(self) -> Iterator[Any]:
-        examples = iter(self.stream)
+        examples = self._share()
         while block := list(islice(examples, self.block_size)):
             keys = list(map(self._key_function(block[0]), block))
             _require_scalars(keys[0])
             yield from compress(block, self.keep(keys).tolist())
+
+    def _share(self) -> Iterator[Any]:
+        """This worker's examples. Every worker has its own copy of the whole stream."""
+        worker = get_worker_info()
+        if worker is None or worker.num_workers == 1 or isinstance(self.stream, IterableDataset):
+            return iter(self.stream)
+        if not has_positions(self.stream):
+            raise SplitkeepError(
+                f"Each of {worker.num_workers} workers would read the whole {type(self.stream).__name__}. "
+                "Pass a list, or an IterableDataset that shares its examples out by get_worker_info()."
+            )
+        return islice(self.stream, worker.id, None, worker.num_workers)
 
     def _key_function(self, example: Any) -> Callable[[Any], Any]:
         return (

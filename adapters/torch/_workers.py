@@ -1,16 +1,15 @@
 """Runs a plan on torch's own workers."""
 
-import multiprocessing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
-from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.forks import forbid_polars_after_fork
 from splitkeep._core.order import Purpose, keyed
-from splitkeep._loaders.forks import reaches_polars
 from splitkeep._loaders.reader import Reader, Request
 from splitkeep._loaders.schedule import Plan
 
@@ -38,7 +37,10 @@ class Workers:
         self._requests = _Requests(reader)
         # Without a generator of its own, every pass would advance the global one.
         self._generator = torch.Generator()
-        options = options | {"generator": options["generator"] or self._generator}
+        options = options | {
+            "generator": options["generator"] or self._generator,
+            "worker_init_fn": partial(_start_worker, options["worker_init_fn"]),
+        }
         dataset: Any = reader
         self._loader = DataLoader(dataset, None, sampler=self._requests, collate_fn=_as_it_is, **options)
 
@@ -64,21 +66,7 @@ def _as_it_is(batch: Any) -> Any:
     return batch
 
 
-def refuse_polars_after_fork(reader: Reader, loader: DataLoader[Any]) -> None:
-    if not loader.num_workers or _start_method(loader) != "fork":
-        return
-    sources = [feed.source for feed in reader.feeds if feed.row_bytes is None]
-    functions = [reader.transform, reader.collate_fn, reader.batch_transform, loader.worker_init_fn]
-    if reaches_polars([*sources, *functions]):
-        raise SplitkeepError(
-            "The dataset or a transform uses Polars, which hangs in forked workers. Pass "
-            "multiprocessing_context='spawn', convert the frame to NumPy first, or give the frame itself "
-            "to the loader as data."
-        )
-
-
-def _start_method(loader: DataLoader[Any]) -> str:
-    if loader.multiprocessing_context is not None:
-        return str(loader.multiprocessing_context.get_start_method())
-    # Without `allow_none`, asking would fix the method for the whole process.
-    return multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
+def _start_worker(users_start: Callable[[int], None] | None, worker: int) -> None:
+    forbid_polars_after_fork()
+    if users_start is not None:
+        users_start(worker)

@@ -20,6 +20,11 @@ def is_tensor(value: object) -> bool:
     return is_a(value, "torch", "Tensor")
 
 
+def is_tv_tensor(value: object) -> bool:
+    """torchvision's transforms tell images, masks and boxes apart by these types."""
+    return is_a(value, "torchvision.tv_tensors", "TVTensor")
+
+
 def objects(items: Sequence[Any]) -> NDArray[np.object_]:
     """One item an element. `np.array` would look inside them."""
     return np.fromiter(items, dtype=object, count=len(items))
@@ -65,11 +70,11 @@ def stack(examples: Sequence[Any]) -> Any:
         return sys.modules["torch"].utils.data.default_collate(examples)
     if isinstance(first, str | bytes):
         return objects(examples)
-    suits_numpy = isinstance(first, _PLAIN) or _is_array_like(first)
+    suits_numpy = isinstance(first, _PLAIN) or is_array_like(first)
     return _stack_arrays(examples) if suits_numpy else objects(examples)
 
 
-def _is_array_like(value: object) -> bool:
+def is_array_like(value: object) -> bool:
     return hasattr(type(value), "__array__") or hasattr(type(value), "__array_interface__")
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Positions
 from splitkeep._base.foreign.unwrapping import read_examples
-from splitkeep._loaders.collating import is_tensor, objects, private_copy, stack, to_numpy
+from splitkeep._loaders.collating import is_tensor, is_tv_tensor, objects, private_copy, stack, to_numpy
 from splitkeep._loaders.mapped import Mapped, locate
 
 
@@ -38,9 +38,11 @@ class ArrayFeed(Feed):
     def __init__(self, source: NDArray[Any] | Mapped) -> None:
         self.source = source.open() if isinstance(source, Mapped) else np.asarray(source)
         self.row_bytes = self.source.itemsize * math.prod(self.source.shape[1:])
+        self._mapped = locate(self.source)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (locate(self.source) or self.source,)
+        is_in_file = self._mapped is not None and self._mapped.still_holds(self.source)
+        return type(self), (self._mapped if is_in_file else self.source,)
 
     def examples(self, rows: Positions) -> list[Any]:
         return list(self.take(rows))
@@ -57,7 +59,11 @@ class TensorFeed(Feed):
         self.row_bytes = source.element_size() * math.prod(source.shape[1:])
 
     def examples(self, rows: Positions) -> list[Any]:
-        return list(sys.modules["torch"].as_tensor(self.take(rows)))
+        examples = list(sys.modules["torch"].as_tensor(self.take(rows)))
+        if not is_tv_tensor(self.source):
+            return examples
+        wrap = sys.modules["torchvision.tv_tensors"].wrap
+        return [wrap(example, like=self.source) for example in examples]
 
     def take(self, rows: Positions) -> Any:
         try:

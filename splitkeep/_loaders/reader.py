@@ -1,6 +1,5 @@
 """Reads the batches that a plan names: gather, `transform`, collate, `batch_transform`."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,16 +9,15 @@ from optree import PyTreeSpec
 from splitkeep._base.arguments import check_functions
 from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.nesting import map_leaves
-from splitkeep._base.wording import brief
 from splitkeep._loaders.collating import private_copy, stack
 from splitkeep._loaders.feeds import Feed
 from splitkeep._loaders.opening import open_feeds
 from splitkeep._loaders.schedule import Plan
+from splitkeep._loaders.transforms import Transform, check_transforms
 from splitkeep._results.split import Split
 
-Transform = Callable[[Any, Any], Any]
-"""A function of an example and its seed, or of a batch and its seeds."""
 Collate = Callable[[list[Any]], Any]
 """A function from a list of examples to a batch."""
 Request = tuple[Positions, Positions | None]
@@ -58,6 +56,7 @@ class Reader:
             )
         check_functions(collate_fn=collate_fn)
         check_transforms(transform=transform, batch_transform=batch_transform)
+        refuse_after_fork()
         split._check(data)
         return cls(*open_feeds(data), convert, transform, collate_fn, batch_transform)
 
@@ -127,26 +126,3 @@ class Reader:
                 cut = [block.reshape(len(rows) // size, size, *block.shape[1:]) for block in blocks]
                 parts = [map(self.convert, block) for block in cut]
                 yield from map(self.nesting.unflatten, zip(*parts, strict=True))
-
-
-def check_transforms(**transforms: Transform | None) -> None:
-    check_functions(**transforms)
-    for name, transform in transforms.items():
-        if transform is not None and not _takes_two(transform):
-            raise SplitkeepError(
-                f"{name} is called with the data and its seed, but {brief(transform)} does not take two "
-                "arguments. Add a seed parameter, or in torch wrap the transform in seeded()."
-            )
-
-
-def _takes_two(function: Transform) -> bool:
-    try:
-        # A torch module's `__call__` takes anything, and hands it to `forward`.
-        signature = inspect.signature(getattr(function, "forward", function))
-    except (TypeError, ValueError):  # a built-in that does not say
-        return True
-    try:
-        signature.bind(None, None)
-    except TypeError:
-        return False
-    return True

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -12,11 +12,10 @@ from splitkeep._base.arguments import switch, whole
 from splitkeep._base.arrays import Hashes, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._core.order import Lottery, drawn_tokens, epoch_order, row_seeds, valid_seed
-from splitkeep._loaders.options import Shard, valid_shard, valid_weights
+from splitkeep._loaders.ranks import Shard, new_label, process_group, refuse_other_seed, valid_shard
 from splitkeep._loaders.steps import Position, Steps
-
-if TYPE_CHECKING:
-    from splitkeep._results.split import Split
+from splitkeep._loaders.weights import valid_weights
+from splitkeep._results.split import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +31,13 @@ class Schedule:
     drop_last: bool
     lottery: Lottery | None
     shard: Shard | None
+    label: str | None
+    """What a shuffled loader is known by on every rank."""
 
     @classmethod
     def of(
         cls,
-        split: "Split",
+        split: Split,
         batch_size: int,
         shuffle: bool,
         seed: int,
@@ -48,18 +49,21 @@ class Schedule:
             raise SplitkeepError(f"The split {split.name!r} has no rows, so there is nothing to load.")
         lottery = None
         if weights is not None:
-            lottery = Lottery(split._tokens, valid_weights(weights, split.indices, split._total))
+            lottery = Lottery(split._tokens, valid_weights(weights, split))
+        # The same weighted draw in every epoch would never show the rows that it missed.
+        shuffle = switch("shuffle", shuffle) or lottery is not None
+        place = valid_shard(shard)
         return cls(
             name=split.name,
             rows=split.indices,
             tokens=split._tokens,
             batch_size=whole("batch_size", batch_size, low=1),
-            # The same weighted draw in every epoch would never show the rows that it missed.
-            shuffle=switch("shuffle", shuffle) or lottery is not None,
+            shuffle=shuffle,
             seed=valid_seed(seed),
             drop_last=switch("drop_last", drop_last),
             lottery=lottery,
-            shard=valid_shard(shard),
+            shard=place,
+            label=new_label(split.name, len(split), is_sharded=place is not None) if shuffle else None,
         )
 
     def __post_init__(self) -> None:
@@ -83,7 +87,14 @@ class Schedule:
         )
 
     def plan(self, start: Position) -> "Plan":
+        if self.shard is not None and self.shard == process_group():
+            self.compare_seeds()
         return Plan(self, self.steps(start))
+
+    def compare_seeds(self) -> None:
+        """For a loader whose order all ranks of the process group share out."""
+        if self.label is not None:
+            refuse_other_seed(self.label, self.seed)
 
     def advance(self, start: Position, taken: int) -> Position:
         """Where `taken` batches lead from `start`, through any number of epochs."""

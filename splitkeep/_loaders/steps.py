@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from splitkeep._base.arrays import Positions
-from splitkeep._loaders.options import Shard
+from splitkeep._loaders.ranks import Shard
 
 
 class Position(NamedTuple):

@@ -78,3 +78,19 @@ def test_fabric_shards_once(ranks):
 )
 def test_what_would_lose_or_repeat_rows_is_refused_on_both_ranks(ranks, trainer, run, message):
     assert all(message in text for text in ranks(trainer, run)), ranks(trainer, run)
+
+
+@pytest.mark.parametrize("run", ["sharded", "numpy", "injected", "prepared"])
+def test_another_seed_is_refused_on_the_rank_that_comes_later(ranks, run):
+    first, later = ranks("seeds", run)
+    assert first == "not refused"
+    assert "has seed=1, and another rank's has seed=0" in later
+
+
+@pytest.mark.parametrize("run", ["unshuffled", "unsharded", "a run each", "another seed for all"])
+def test_seeds_may_differ_where_ranks_share_no_order(ranks, run):
+    assert ranks("seeds", run) == ["not refused"] * 2
+
+
+def test_lightning_overfits_one_step(ranks):
+    assert in_step_order(ranks("lightning", "overfitted", "train")) == [alone(ranks, "train")[0][:4]] * 2

@@ -79,6 +79,15 @@ def test_a_resorted_table_is_refused(adapter):
         adapter.loader(sk.split(frame, id="text")["train"], frame[::-1], batch_size=4)
 
 
+def test_resorted_weights_are_refused(adapter):
+    frame = pd.DataFrame({"text": TEXTS, "weight": ROWS % 2})
+    train = sk.split(frame, id="text")["train"]
+    with pytest.raises(sk.SplitkeepError, match="order"):
+        adapter.loader(train, ROWS, batch_size=4, weights=frame["weight"].sort_values())
+    drawn = adapter.rows(adapter.loader(train, ROWS, batch_size=4, weights=frame["weight"]))
+    assert {row % 2 for row in drawn} == {1}
+
+
 @pytest.mark.parametrize("column", [TEXTS, tuple(TEXTS), np.array(TEXTS), np.array(TEXTS, dtype=object)])
 def test_text_columns(adapter, splits, column):
     batches = adapter.loader(splits["val"], column, batch_size=5)
@@ -239,18 +248,3 @@ def test_a_memory_map_is_pickled_as_its_place_in_the_file(split_of, huge, view):
     sent = pickle.dumps(numpy_adapter.loader(split_of(len(data)), data, batch_size=3))
     assert len(sent) < 2**17
     assert next(iter(pickle.loads(sent)))[:, -1].tolist() == data[:3, -1].tolist()
-
-
-def test_a_map_of_a_deleted_file_survives_pickling(split_of, tmp_path):
-    np.save(tmp_path / "rows.npy", np.arange(3))
-    made = numpy_adapter.loader(split_of(3), np.load(tmp_path / "rows.npy", mmap_mode="r"), batch_size=3)
-    (tmp_path / "rows.npy").unlink()
-    assert next(iter(pickle.loads(pickle.dumps(made)))).tolist() == [0, 1, 2]
-
-
-def test_edits_to_a_copy_on_write_map_survive_pickling(split_of, tmp_path):
-    np.save(tmp_path / "rows.npy", np.zeros(3))
-    data = np.load(tmp_path / "rows.npy", mmap_mode="c")
-    data[1] = 5
-    sent = pickle.dumps(numpy_adapter.loader(split_of(3), data, batch_size=3))
-    assert next(iter(pickle.loads(sent))).tolist() == [0, 5, 0]

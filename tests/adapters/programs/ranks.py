@@ -13,11 +13,13 @@ from accelerate import Accelerator
 from lightning.fabric import Fabric
 
 import splitkeep as sk
+from splitkeep.adapters.numpy import loader as numpy_loader
 from splitkeep.adapters.torch import loader
 
 lightning_fit = runpy.run_path(str(Path(__file__).with_name("lightning_fit.py")))
 Recorder, fit, make_trainer = (lightning_fit[name] for name in ("Recorder", "fit", "make_trainer"))
 
+SHUFFLED = {"batch_size": 2, "shuffle": True, "shard": True}
 ROWS = torch.arange(46)
 SPLITS = sk.freeze("splits.json", [f"row {row}" for row in ROWS.tolist()])  # 37 and 9: both leave 1 over
 
@@ -64,6 +66,41 @@ def plain_ddp():
             val += pairs([batch])
         alone = errors(SPLITS["val"].take(ROWS)).mean().item()
     return {"train": epochs, "val": [val], "metric": (total[0] / total[1]).item(), "metric alone": alone}
+
+
+def with_rank_as_seed(read):
+    """Rank 0 comes first, and does not wait for the other. So it is rank 1 that sees the difference."""
+    rank = dist.get_rank()
+    if rank == 1:
+        dist.barrier()
+    outcome = refusal(lambda: read(rank))
+    if rank == 0:
+        dist.barrier()
+    return outcome
+
+
+def seeds():
+    fabric = Fabric(accelerator="cpu", devices=2, strategy="ddp")
+    fabric.launch()
+
+    def injected(seed):
+        return list(fabric.setup_dataloaders(make("train", seed=seed)))
+
+    def prepared(seed):
+        with warnings.catch_warnings(action="ignore"):
+            return list(Accelerator(cpu=True, rng_types=[]).prepare(make("train", seed=seed)))
+
+    reads = {
+        "sharded": lambda seed: list(make("train", shard=True, seed=seed)),
+        "numpy": lambda seed: list(numpy_loader(SPLITS["val"], ROWS, **SHUFFLED, seed=seed).epoch(3)),
+        "unshuffled": lambda seed: list(make("val", shard=True, seed=seed)),
+        "unsharded": lambda seed: list(make("train", seed=seed)),
+        "a run each": lambda seed: list(make("train", shard=(0, 1), seed=seed)),
+        "another seed for all": lambda _: list(make("train", shard=True, seed=5)),
+        "injected": injected,
+        "prepared": prepared,
+    }
+    return {name: with_rank_as_seed(read) for name, read in reads.items()}
 
 
 def accelerate():
@@ -116,6 +153,7 @@ def lightning():
         "hooks": fit(None, None, module=WithHooks(), **ddp),
         "also sharded": fit(*both(shard=True), **ddp),
         "by hand": fit(*both(shard=True), **by_hand),
+        "overfitted": fit(*both(), overfit_batches=1, **ddp),
         "predicted": pairs(make_trainer(**ddp).predict(Recorder(), make("val"))),
         "unsharded": refusal(lambda: fit(*both(), **by_hand)),
         "conflicting": refusal(lambda: fit(*both(shard=(0, 3)), **ddp)),
@@ -145,6 +183,7 @@ report = {
     "ddp": plain_ddp(),
     "accelerate": accelerate(),
     "lightning": lightning(),
+    "seeds": seeds(),
     "keras": keras(),
 }
 Path(f"{dist.get_rank()}.json").write_text(json.dumps(report))

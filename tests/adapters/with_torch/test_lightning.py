@@ -68,8 +68,8 @@ def test_a_resume_from_any_checkpoint_is_exact_or_refused(tmp_path, when, valida
             skipped = len(expected("train", step // STEPS + 1))
             assert flat(run(batch_size, **options)) == expected("train", 4)[skipped:]
         elif not step % STEPS and {"step": batch_size < 4, "epoch end": limit}.get(when):
-            with pytest.raises(sk.SplitkeepError, match="ended the resumed epoch after"):
-                run(batch_size, **options)
+            with pytest.raises(sk.SplitkeepError, match="would cut the resumed epoch short"):
+                run(batch_size, **options | {"max_epochs": step // STEPS + 1})
         else:
             assert flat([batches[:step], *run(batch_size, **options)]) == expected("train", 4), step
 
@@ -80,6 +80,14 @@ def test_a_resumed_epoch_may_be_cut_short_on_purpose(tmp_path):
     assert [[row for row, _ in flat([epoch])] for epoch in seen["train"]] == [
         SPLITS["train"].order(epoch)[:8].tolist() for epoch in (1, 2)
     ]
+
+
+@pytest.mark.parametrize("batches", [1, 2])
+def test_overfit_batches_are_the_same_in_every_epoch(tmp_path, batches):
+    seen = fit(make(), make("val"), save_in=tmp_path, max_epochs=3, overfit_batches=batches)
+    resumed = fit(make(), None, resume=tmp_path / f"{batches}.ckpt", max_epochs=3, overfit_batches=batches)
+    epochs = [flat([epoch]) for epoch in seen["train"] + resumed["train"]]
+    assert epochs == [expected("train", 1)[: 4 * batches]] * 5
 
 
 def test_predict_tells_its_writer_the_positions_in_the_split():

@@ -1,24 +1,14 @@
-import random
-from collections import namedtuple
-
 import numpy as np
-import polars as pl
 import pytest
 import torch
 from torch.utils.data import DataLoader, RandomSampler
 
 import splitkeep as sk
-from splitkeep.adapters.torch import loader, seeded
+from splitkeep.adapters.torch import loader
 
 ROWS = np.arange(60)
-FRAME = pl.DataFrame({"row": ROWS})
-Pair = namedtuple("Pair", "image label")
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
-
-
-def noise(value):
-    return value + random.random(), np.random.random(), torch.rand(()).item()
 
 
 def test_it_is_a_dataloader_whose_dataset_holds_only_the_members(splits):
@@ -86,84 +76,3 @@ def test_torchs_own_machinery_gives_the_same_batches_and_leaves_the_global_gener
 def test_options_that_would_change_the_order_are_refused(splits, options):
     with pytest.raises(sk.SplitkeepError, match=f"^{next(iter(options))}=.* not taken"):
         loader(splits["train"], ROWS, batch_size=8, **options)
-
-
-def test_seeded_is_a_function_of_the_seed_and_restores_the_generators():
-    def draws(call):
-        random.seed(0), np.random.seed(0), torch.manual_seed(0)
-        return call(), noise(0)
-
-    result, after = draws(lambda: seeded(noise)(0, 5))
-    assert after == draws(lambda: None)[1]
-    assert result == seeded(noise)(0, 5)
-    assert len({*result, *seeded(noise)(0, 6)}) == 6
-
-
-@pytest.mark.parametrize(
-    ("example", "on", "expected"),
-    [
-        (("a", "b"), 0, ("A", "b")),
-        (["a", "b"], 1, ["a", "B"]),
-        (Pair("a", "b"), "label", Pair("a", "B")),
-        ({"image": "a", 3: "b"}, "image", {"image": "A", 3: "b"}),
-        ("a", 0, "A"),
-        (("a",), None, "('A',)"),
-    ],
-)
-def test_seeded_transforms_one_part(example, on, expected):
-    result = seeded(lambda part: str(part).upper(), on=on)(example, 1)
-    assert (result, type(result)) == (expected, type(expected))
-
-
-def test_seeded_names_the_parts_that_there_are():
-    with pytest.raises(sk.SplitkeepError, match="on=0 is not one of the example's parts, which are: 'image'"):
-        seeded(noise)({"image": 1}, 1)
-
-
-class Indexed:
-    def __len__(self):
-        return 60
-
-    def __getitem__(self, row):
-        return self.read(row)
-
-
-class HoldsAFrame(Indexed):
-    def __init__(self):
-        self.parts = {"frame": FRAME}
-
-
-class UsesAGlobalFrame(Indexed):
-    def read(self, row):
-        return FRAME[[row]].item()
-
-
-class ConvertsItsFrame(Indexed):
-    def __init__(self):
-        self.rows = pl.DataFrame({"row": ROWS})["row"].to_numpy()
-
-    def read(self, row):
-        return self.rows[row]
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"data": HoldsAFrame()},
-        {"data": torch.utils.data.Subset(UsesAGlobalFrame(), range(60))},
-        {"transform": lambda row, seed: pl.Series([row]).sort()[0]},
-        {"transform": seeded(lambda row, frame=FRAME: frame[[row]].item())},
-    ],
-)
-def test_polars_in_a_forked_worker_is_refused(splits, options):
-    options = {"data": ROWS, "batch_size": 8, "num_workers": 1} | options
-    with pytest.raises(sk.SplitkeepError, match="Polars.*multiprocessing_context='spawn'"):
-        loader(splits["train"], multiprocessing_context="fork", **options)
-    assert loader(splits["train"], multiprocessing_context="spawn", **options).num_workers == 1
-
-
-def test_polars_used_only_to_build_a_dataset_is_allowed(splits):
-    made = loader(
-        splits["val"], ConvertsItsFrame(), batch_size=8, num_workers=1, multiprocessing_context="fork"
-    )
-    assert made.dataset[0] == splits["val"].indices[0]

@@ -1,16 +1,14 @@
-"""Checks on the options that loaders take."""
+"""A loader's place among the processes of one run, and the check that they cut the same order."""
 
 import os
 import sys
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from splitkeep._base.arguments import whole
-from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.wording import brief, few
+from splitkeep._base.wording import brief
 
 ShardOption = tuple[int, int] | bool | None
 
@@ -50,24 +48,30 @@ def _launcher_rank() -> Shard:
         ) from None
 
 
-def valid_weights(weights: Any, rows: Positions, total: int) -> NDArray[np.float64]:
-    """The weights of `rows`, out of one weight for each of the `total` rows of the data."""
+_made: Counter[Hashable] = Counter()
+
+
+def new_label(name: str, rows: int, *, is_sharded: bool) -> str:
+    """A label for a shuffled loader. Ranks run one program, so its counterparts get the same one."""
+    kind = f"{name}/{rows}/{is_sharded}"
+    _made[kind] += 1
+    return f"{kind}/{_made[kind]}"
+
+
+def refuse_other_seed(label: str, seed: int) -> None:
+    """The first rank to come leaves its seed in the group's store. Unlike a collective, that never waits."""
+    if sys.modules["torch.utils.data"].get_worker_info() is not None:
+        return  # a worker must not use the connection that it inherited
+    # The store outlives a run that torchrun restarts.
+    key = f"splitkeep/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}/{label}"
+    store = sys.modules["torch.distributed"].distributed_c10d._get_default_store()
     try:
-        values = np.asarray(weights).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError, RuntimeError):
-        raise SplitkeepError(f"weights must be numbers, one a row, not {brief(weights)}.") from None
-    if values.shape != (total,):
+        first = int(store.compare_set(key, "", str(seed)))
+    except RuntimeError:  # the rank that held the store has finished
+        return
+    if first != seed:
         raise SplitkeepError(
-            f"weights has shape {values.shape}, but the data has {total:,} rows. "
-            "Give one weight for each row of the whole data, not of the split."
+            f"This rank's loader has seed={seed}, and another rank's has seed={first}. Each takes its part "
+            "of one order, so rows would be lost and repeated. Pass the same seed on every rank: their rows "
+            "and their transforms' seeds differ anyway."
         )
-    chosen = values[rows]
-    bad = rows[~np.isfinite(chosen) | (chosen < 0)]
-    if len(bad):
-        raise SplitkeepError(
-            f"weights must be finite and not negative, but rows {few(map(int, bad), len(bad))} "
-            f"have {few(map(float, values[bad]), len(bad))}."
-        )
-    if not chosen.any():
-        raise SplitkeepError("weights is 0 for every row of this split. Give at least one row a weight.")
-    return chosen
