@@ -20,6 +20,7 @@ from splitkeep._base.wording import few
 from splitkeep._core.key_rules import key_bytes
 from splitkeep._core.pins import NEW
 from splitkeep._core.ratios import split_code
+from splitkeep._core.roles import ID
 from splitkeep._core.rule import Rule
 from splitkeep._results.manifest import Manifest, as_manifest
 
@@ -68,7 +69,7 @@ class _HashedPins:
 
     @staticmethod
     def of(manifest: Manifest) -> "_HashedPins":
-        pins = manifest._ledger.standing("id")
+        pins = manifest._ledger.standing(ID)
         first = pins.keys.hashes()
         order = stable_order(first)
         return _HashedPins(first[order], hash_column(pins.keys.values, 1)[order], pins.splits[order])
