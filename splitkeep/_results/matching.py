@@ -26,7 +26,7 @@ _SAMPLED = 32
 _COLUMNS_TRIED = 50
 
 
-def check_aligned(rows: Rows, data: Any) -> None:
+def check_aligned(rows: Rows, data: Any, is_vouched_for: bool = False) -> None:
     columns = flatten(data)[0]
     for column in columns or [data]:
         _check_length(rows, column)

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Either, Hint
 from splitkeep._base.wording import brief, few
 from splitkeep._core.keys import NO_KEYS, Key, Keys
-from splitkeep._core.ratios import fold_names, reading_order, split_code
+from splitkeep._core.ratios import reading_order, split_code
 from splitkeep._core.rows import Rows
 from splitkeep._core.rule import named
 from splitkeep._manifest.counting import split_sizes
-from splitkeep._results.cross_validation import CrossValidator
+from splitkeep._results.cross_validation import CrossValidator, numbered_folds
 from splitkeep._results.split import Split
 from splitkeep._results.summary import GroupSummary, LargestUnit, Summary
 
@@ -62,27 +63,55 @@ class Splits(Mapping[str, Split]):
         return self._missing.sorted().to_list()
 
     def column(self) -> NDArray[np.object_]:
-        """Each row's split name, and None for an excluded row."""
+        """Each row's split name, and None for an excluded row.
+
+        >>> sk.adopt("splits.json", list("abc"), split=["train", "val", "train"]).column().tolist()
+        ['train', 'val', 'train']
+        """
         return named(self._names, self._codes)
 
     def fold(self, number: int) -> tuple[Split, Split]:
-        """(train, val): all the other folds, and this one."""
+        """(train, val): all the other folds, and this one.
+
+        Args:
+            number: The number in the fold's name, so 1 for `fold1` or `1`.
+
+        Raises:
+            SplitkeepError: The splits are no folds, or none has this number.
+
+        >>> train, val = sk.freeze("splits.json", list("abcdef"), ratios=sk.folds(3)).fold(1)
+        >>> train.name, val.name
+        ('fold0+fold2', 'fold1')
+        """
         folds = self._folds()
-        if not isinstance(number, numbers.Integral) or not 0 <= number < len(folds):
-            raise SplitkeepError(f"There is no fold {brief(number)}. Pass 0 to {len(folds) - 1}.")
-        held_out = self[folds.pop(number)]
-        return Split("+".join(folds), self._rows, self._places(folds) >= 0), held_out
+        if not isinstance(number, numbers.Integral) or number not in folds:
+            raise SplitkeepError(
+                f"There is no fold {brief(number)}. The folds are numbered {min(folds)} to {max(folds)}."
+            )
+        others = [name for each, name in folds.items() if each != number]
+        return Split("+".join(others), self._rows, self._places(others) >= 0), self[folds[number]]
 
     def cv(self) -> CrossValidator:
-        """A scikit-learn splitter over the folds or, where there are none, over train and val."""
-        is_one_pair = not fold_names(self._names) and {"train", "val"} <= set(self._names)
-        names = ["val", "train"] if is_one_pair else self._folds()
+        """A scikit-learn splitter over the folds or, where there are none, over train and val.
+
+        Raises:
+            SplitkeepError: There are neither folds nor both of train and val.
+
+        >>> sk.freeze("splits.json", list("abcdefgh"), ratios=sk.folds(3, test=0.25)).cv()
+        <CrossValidator: 3 folds of 6 rows>
+        """
+        is_one_pair = not numbered_folds(self._names) and {"train", "val"} <= set(self._names)
+        names = ["val", "train"] if is_one_pair else list(self._folds().values())
         places = self._places(names)
         rows = Split("+".join(reading_order(names)), self._rows, places >= 0)
         return CrossValidator(rows, places[rows.indices], 1 if is_one_pair else len(names))
 
     def summary(self) -> Summary:
-        """Sizes and class counts against their targets, and what keeps rows together."""
+        """Sizes and class counts against their targets, and what keeps rows together.
+
+        >>> sk.freeze("splits.json", list("abcde")).summary().sizes
+        (4, 1)
+        """
         names, rows = tuple(self), self._rows
         order, codes = list(map(self._names.index, names)), rows.of_examples(self._codes)
         sizes = split_sizes(codes, len(names))[order]
@@ -106,9 +135,10 @@ class Splits(Mapping[str, Split]):
             notes=rows.notes,
         )
 
-    def _folds(self) -> list[str]:
-        if len(folds := fold_names(self._names)) < 2:
-            raise SplitkeepError(f"The splits {few(self)} are not folds. Make some with ratios=sk.folds(5).")
+    def _folds(self) -> dict[int, str]:
+        if len(folds := numbered_folds(self._names)) < 2:
+            making = Either("ratios=sk.folds(5)", "--folds 5")
+            raise SplitkeepError(Hint("The splits {} are not folds. Make some with {}.", few(self), making))
         return folds
 
     def _places(self, names: list[str]) -> Codes:

@@ -52,3 +52,18 @@ def test_cv_without_folds():
     assert (train.tolist(), val.tolist()) == (splits["train"].ids, splits["val"].ids)
     with pytest.raises(sk.SplitkeepError, match="sk.folds"):
         sk.split(range(100), ratios={"train": 0.5, "test": 0.5}).cv()
+
+
+@pytest.mark.parametrize("name", [int, "fold{}".format, "Fold {}".format, "fold_{:02}".format])
+def test_adopted_folds_go_by_the_number_in_their_names(name):
+    splits = sk.adopt("s.json", [f"clip{n}" for n in range(50)], split=[name(n % 5 + 1) for n in range(50)])
+    train, val = splits.fold(1)
+    assert (val.name, len(train)) == (str(name(1)), 40)
+    assert [val[0] for _, val in splits.cv().split(np.zeros(50))] == [0, 1, 2, 3, 4]
+    with pytest.raises(sk.SplitkeepError, match="no fold 0.*1 to 5"):
+        splits.fold(0)
+
+
+def test_years_beside_train_and_val_are_no_folds():
+    splits = sk.adopt("s.json", list("abcd"), split=["train", "val", "2023", "2024"])
+    assert splits.cv().rows.ids == ["a", "b"]

@@ -83,3 +83,15 @@ def test_the_summary_shows_groups_and_what_a_split_lacks(path):
     assert "10 groups, the largest of 2 rows" in repr(splits)
     assert "&lt;b&gt;" in splits._repr_html_()
     assert sk.read_manifest(path).summary().to_dict()["classes"] == splits.summary().to_dict()["classes"]
+
+
+def test_a_sample_of_a_sample_is_a_share_of_it():
+    splits = sk.split(range(5000))
+    half = splits["train"].sample(0.5)
+    for whole in (half, half.sample(0.5), half.where(np.arange(5000) % 2 == 0), half + splits["val"]):
+        assert len(whole.sample(0.5)) / len(whole) == pytest.approx(0.5, abs=0.05)
+        assert set(whole.sample(0.2).ids) < set(whole.sample(0.5).ids) < set(whole.ids)
+
+
+def test_a_first_sample_never_changes():
+    assert sk.split(range(100))["train"].sample(0.1).ids == [2, 42, 45, 49, 59, 78, 94, 96]
