@@ -22,7 +22,7 @@ def valid_weights(weights: Any, split: Split) -> NDArray[np.float64]:
             f"weights has shape {values.shape}, but the data has {total:,} rows. "
             "Give one weight for each row of the whole data, not of the split."
         )
-    split._check(weights)
+    split._check_beside(weights)
     chosen = values[rows]
     bad = rows[~np.isfinite(chosen) | (chosen < 0)]
     if len(bad):
