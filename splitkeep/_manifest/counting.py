@@ -30,7 +30,9 @@ def goal_for(ledger: Ledger, rows: Rows, inherited: Codes, append: bool) -> Goal
             inherited = _pinned_since(ledger.revision, ledger, rows, inherited)
         sizes += split_sizes(inherited, width)
         counts += classes.count(inherited, width)
-    return Goal(ledger.names, ledger.recipe.weights, held=sizes, held_by_class=counts, is_first=is_first)
+    return Goal(
+        ledger.names, ledger.recipe.weights, sizes, counts, salt=ledger.recipe.salt, is_first=is_first
+    )
 
 
 def tallied(ledger: Ledger, rows: Rows, splits: Codes, append: bool = False) -> Ledger:

@@ -4,6 +4,7 @@ import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Hashes, Positions
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hashing import salt_seed
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import few
 from splitkeep._core.classes import Classes
@@ -19,7 +20,7 @@ __all__ = ["Goal", "place"]
 
 def place(goal: Goal, units: Positions, draws: Hashes, classes: Classes) -> Codes:
     """A split for each new row, given its unit's number and draw."""
-    quotas = Quotas(goal, classes, len(units), draws.sum())
+    quotas = Quotas(goal, classes, len(units), _rounding_seed(goal, draws))
     is_used = np.zeros(units.max() + 1, bool)
     is_used[units] = True
     unit_count = int(np.count_nonzero(is_used))
@@ -38,6 +39,11 @@ def place(goal: Goal, units: Positions, draws: Hashes, classes: Classes) -> Code
     if goal.is_first:
         _refuse_empty_splits(goal, sizes, unit_count, len(classes))
     return splits
+
+
+def _rounding_seed(goal: Goal, draws: Hashes) -> int:
+    """A first placing must round alike for nearly the same rows. Later ones must not all round one way."""
+    return salt_seed(f"{goal.salt}/rounding") if goal.is_first else int(draws.sum())
 
 
 def _refuse_too_few_units(goal: Goal, unit_count: int, rows: int) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from splitkeep._base.arrays import Counts, Mask
+from splitkeep._base.hashing import Salt
 from splitkeep._core.placing.shares import PARTS, divided_up, normalised
 from splitkeep._core.ratios import WHOLE, Weights, by_share
 
@@ -20,6 +21,7 @@ class Goal:
     """The rows that each split has already."""
     held_by_class: Counts
     """The same, by class and split."""
+    salt: Salt
     is_first: bool
     """Whether this placing makes the manifest. Then no open split may stay empty."""
 

@@ -1,8 +1,11 @@
 """What share of the new rows each split should get, in all and by class."""
 
-import numpy as np
+from functools import cached_property
 
-from splitkeep._base.arrays import Counts, Mask
+import numpy as np
+from xxhash import xxh64_intdigest
+
+from splitkeep._base.arrays import Counts, Hashes, Mask
 from splitkeep._base.hashing import mix
 from splitkeep._core.classes import Classes
 from splitkeep._core.placing.goal import Goal
@@ -22,7 +25,7 @@ class Quotas:
         must_reach: The classes that have new rows, and no row in the main split yet.
     """
 
-    def __init__(self, goal: Goal, classes: Classes, rows: int, seed: np.uint64) -> None:
+    def __init__(self, goal: Goal, classes: Classes, rows: int, seed: int) -> None:
         self.goal, self.rows = goal, rows
         self.class_rows: Counts = np.bincount(classes.codes, minlength=len(classes))
         self.is_small = _CATCH_UP * rows < rows + int(goal.held.sum())
@@ -32,10 +35,22 @@ class Quotas:
             self.class_shares = normalised(self.class_shares + self.shares)
             self.shares = normalised(self.class_rows @ self.class_shares // len(classes.codes))
         self.must_reach: Mask = (goal.held_by_class[:, goal.main] == 0) & (self.class_rows > 0)
-        hashes = mix(mix(np.arange(len(classes) + 1, dtype=np.uint64)) ^ seed)
-        starts = (hashes % np.uint64(PARTS)).astype(np.int64)
-        self.start, self.class_starts = starts[-1:], starts[:-1]
-        """Hashed points of the circle, where cuts and roundings begin."""
+        self._labels, self._seed = classes.labels, seed
+
+    @cached_property
+    def start(self) -> Counts:
+        """A hashed share, which settles how the totals are rounded."""
+        return _as_shares(mix(np.array([self._seed], np.uint64)))
+
+    @cached_property
+    def class_starts(self) -> Counts:
+        """The same for each class. It follows the label, as a new class renumbers the others."""
+        texts = ((label or "").encode() for label in self._labels.to_list())
+        return _as_shares(np.fromiter((xxh64_intdigest(text, self._seed) for text in texts), np.uint64))
+
+
+def _as_shares(hashes: Hashes) -> Counts:
+    return (hashes % np.uint64(PARTS)).astype(np.int64)
 
 
 def _shares(ratios: Counts, held: Counts, new: Counts) -> Counts:

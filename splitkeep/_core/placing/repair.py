@@ -1,145 +1,151 @@
-"""Brings a cut closer to its targets by swapping units of similar size.
+"""Brings a cut closer to its targets, by moving units that lie near the end of an arc.
 
-It lowers an integer score. With e[c, s] the rows of class c that split s has over its target, and t[s] the
-same for its total:
-
-    score = sum of e[c, s] ** 2  +  weight * sum of t[s] ** 2
-
-Let x[u] be unit u's rows by class, and <u, v> = x[u] . x[v] + weight * size[u] * size[v]. Let pull[u, s] be
-the same product of u with the errors of s. Swapping u in split a with v in split b changes the score by twice
-
-    (pull[u, b] - pull[u, a]) + (pull[v, a] - pull[v, b]) + (<u, u> + <v, v> - 2 <u, v>)
-
-A step computes that for every pair in a window of units, and makes the best swaps.
+`swaps` has the score that a repair lowers, and `prices` what it pays to move a unit.
 """
 
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Mask, Positions
 from splitkeep._base.sorting import stable_order
-from splitkeep._core.placing.quotas import Quotas
+from splitkeep._core.placing.circles import Cut
+from splitkeep._core.placing.prices import Prices
 from splitkeep._core.placing.shares import divided_up
-from splitkeep._core.placing.units import Units
+from splitkeep._core.placing.swaps import best_splits
+from splitkeep._core.placing.targets import TICKS, Targets
+from splitkeep._core.placing.units import Units, median, sums_by
 
 _MEMBERS, _OTHERS = 64, 32
 """A class's window has units that lack the class too, or no swap of single rows could change its count."""
-_REACH = 5
-_MOST_WINDOWS = 150
-_PATIENCE = 5
-_GENTLY = 8
+_WINDOW = 128
+"""The units in a window for the totals. If there are no more, one window serves all classes too."""
+_MOST_WORK = 150
+"""What a stage may spend. A window costs 1, and 1 more for each `_CELLS_A_WORK` in its table of classes."""
+_CELLS_A_WORK = 20_000
+_PATIENCE = 6
+"""How many windows in a row may bring nothing."""
+_GENTLE, _FIRM = 2 * TICKS, 16 * TICKS
+"""Weights of the totals, where a class weighs `TICKS`."""
+_MARKUPS = (12, 4)
+"""Prices start high, so that the nearest units move first, and not those that happen to fit best."""
+_OUTRIGHT = 64
+_HUGE = 2**60
 
 
 class Repair:
-    """Changes `splits` in place. If it is `free`, any two units may swap, and a unit may move alone."""
+    """Changes the `splits` of the movable units, in place."""
 
-    def __init__(
-        self, quotas: Quotas, units: Units, splits: Codes, table: Counts, totals: Counts, free: bool
-    ):
-        self.quotas, self.units, self.splits, self.table, self.free = quotas, units, splits, table, free
-        self.seen = 0
-        self.class_errors = units.count(splits, len(totals)) - table
-        self.errors = units.totals(splits, len(totals)) - totals
-        cell_ranks = units.ranks[units.cell_units]
-        self.by_class = units.cell_units[
-            stable_order((units.cell_classes * len(units) + cell_ranks).astype(np.uint64))
-        ]
-        self.class_starts = np.append(
-            0, np.bincount(units.cell_classes, minlength=units.class_count).cumsum()
-        )
+    def __init__(self, units: Units, cut: Cut, targets: Targets, splits: Codes, is_movable: Mask) -> None:
+        self.units, self.targets, self.splits = units, targets, splits
+        width = len(targets.totals)
+        self.total_errors = (units.totals(splits, width) - targets.totals) * TICKS
+        self.class_errors = units.count(splits, width) * TICKS - targets.by_class
+        self.class_errors[~targets.is_balanced] = 0
+        self.label_errors: Counts | None = None
+        if targets.labels is not None:
+            self.label_errors = sums_by(splits, units.labels, width) * TICKS - targets.labels
+        self.prices = Prices(units, cut, targets.shares)
+        movable = units.by_draw[is_movable[units.by_draw]]
+        self.by_depth = movable[stable_order(cut.depths[movable].astype(np.uint64))]
+        self.members, self.first_members = units.by_class(self.by_depth)
+        self.most_weight = _HUGE // int(units.sizes.sum()) ** 2  # or the score would pass 64 bits
+        self.work = 0
 
     def run(self) -> None:
         """The totals outrank the classes, but cost them less if their weight rises by stages."""
-        rows = self.quotas.rows
-        outright = max(min(8 * rows, 2**56 // rows**2), 1)
+        weight = self._weight_of_totals()
+        for markup in _MARKUPS:
+            self._improve(self.by_depth[:_WINDOW], weight=0, markup=markup)
         self._mend_classes(weight=0)
-        self._mend_totals(min(_GENTLY, outright))
-        self._mend_totals(outright)
-        self._mend_classes(outright)
+        if weight > _GENTLE:
+            self._mend_totals(_GENTLE)
+        self._mend_totals(weight)
+        self._mend_classes(weight)
+        is_a_unit_off = np.abs(self.total_errors).max() >= TICKS * median(self.units.sizes)
+        if is_a_unit_off:
+            self._mend_totals(_OUTRIGHT * weight)
+
+    def _weight_of_totals(self) -> int:
+        """Firm where small units can meet a total. Among large ones, no more than the classes weigh together.
+
+        Only a few choices of large units meet a total exactly, and the other units would be barred.
+        """
+        sizes = self.units.sizes[self.by_depth]
+        as_the_classes = TICKS * int(self.units.squares[self.by_depth].sum()) // int((sizes**2).sum())
+        return max(_FIRM // int(sizes.min()) ** 2, as_the_classes, 1)
 
     def _mend_classes(self, weight: int) -> None:
-        if self.units.class_count == 1:
+        if self.units.class_count == 1 or not _rows_off(self.class_errors).any():
             return
-        tries = np.minimum(divided_up(np.diff(self.class_starts), _MEMBERS), _PATIENCE)
-        patience, scores = tries.copy(), np.where(tries > 0, np.square(self.class_errors).sum(axis=1), 0)
-        for _ in range(_MOST_WINDOWS):
-            worst = scores.argmax()
-            before = scores[worst]
-            if before == 0:
-                return
-            members = self.by_class[self.class_starts[worst] : self.class_starts[worst + 1]]
-            window = np.append(self._next(members, _MEMBERS), self._next(self.units.by_draw, _OTHERS))
-            touched = self._improve(np.array(list(dict.fromkeys(window.tolist()))), weight)
-            patience[worst] = (
-                patience[worst] - 1 if _stalled(before, self.class_errors[worst]) else tries[worst]
-            )
-            scores[touched] = np.where(
-                patience[touched] > 0, np.square(self.class_errors[touched]).sum(axis=1), 0
-            )
+        if len(self.by_depth) <= _WINDOW:
+            self._improve(self.by_depth, weight)
+            return
+        full_patience = np.minimum(divided_up(np.diff(self.first_members), _MEMBERS), _PATIENCE)
+        patience, pages = full_patience.copy(), np.zeros_like(full_patience)
+        needs = np.where(patience > 0, _rows_off(self.class_errors), 0)
+        self.work = 0
+        while needs.any() and self.work < _MOST_WORK:
+            worst = int(needs.argmax())
+            touched, members = self._improve(self._class_window(worst, pages[worst]), weight)
+            # The window has also been a turn for each class that many of its units have.
+            tried = touched[(touched == worst) | (members > _OTHERS)]
+            has_stalled = _has_stalled(needs[tried], _rows_off(self.class_errors[tried]))
+            patience[tried] = np.where(has_stalled, patience[tried] - 1, full_patience[tried])
+            pages[tried] += 1
+            needs[touched] = np.where(patience[touched] > 0, _rows_off(self.class_errors[touched]), 0)
+
+    def _class_window(self, number: int, page: int) -> Positions:
+        members = self.members[self.first_members[number] : self.first_members[number + 1]]
+        window = np.append(_page(members, page, _MEMBERS), _page(self.by_depth, page, _OTHERS))
+        return np.array(list(dict.fromkeys(window.tolist())))
 
     def _mend_totals(self, weight: int) -> None:
-        width = _MEMBERS + _OTHERS
-        patience = tries = min(-(-len(self.units) // width), _PATIENCE)
-        for _ in range(_MOST_WINDOWS):
-            if not patience or not (before := np.square(self.errors).sum()):
-                return
-            self._improve(self._next(self.units.by_draw, width), weight)
-            patience = patience - 1 if _stalled(before, self.errors) else tries
+        patience = full_patience = _PATIENCE if len(self.by_depth) > _WINDOW else 1
+        self.work = page = 0
+        while self.total_errors.any() and patience > 0 and self.work < _MOST_WORK:
+            before = _rows_off(self.total_errors)
+            self._improve(_page(self.by_depth, page, _WINDOW), weight)
+            page += 1
+            patience = patience - 1 if _has_stalled(before, _rows_off(self.total_errors)) else full_patience
 
-    def _next(self, units: Positions, width: int) -> Positions:
-        """A fresh `width` of `units`, evenly from each split, or small splits would hardly meet."""
-        if len(units) <= width:
-            return units
-        near = units.take((self.seen + np.arange(min(len(units), _REACH * width))) % len(units))
-        self.seen += len(near)
-        order = np.argsort(self.splits[near], kind="stable")
-        by_split = self.splits[near[order]]
-        places = np.arange(len(near)) - np.searchsorted(by_split, by_split)
-        return near[order[np.argsort(places, kind="stable")[:width]]]
+    def _improve(self, window: Positions, weight: int, markup: int = 1) -> tuple[Positions, Counts]:
+        """Makes the changes that lower the score. Returns the window's classes, and its units in each."""
+        classes, table = self.units.dense(window, self.targets.is_balanced)
+        self.work += 1 + table.size // _CELLS_A_WORK
+        sizes, before = self.units.sizes[window], self.splits[window].astype(np.int64)
+        weight = min(weight, self.most_weight)
+        products = TICKS * (table @ table.T) + weight * np.outer(sizes, sizes)
+        pulls = table @ self.class_errors[classes] + weight * np.outer(sizes, self.total_errors // TICKS)
+        if self.label_errors is not None:  # all labels together count as one more class
+            labels = self.units.labels[window]
+            products += TICKS * np.outer(labels, labels)
+            pulls += np.outer(labels, self.label_errors)
+        prices = np.where(self.targets.is_open, markup * self.prices.of(window), _HUGE)
+        after = best_splits(before, products, pulls + prices)
 
-    def _improve(self, window: Positions, weight: int) -> Positions:
-        """Swaps while that lowers the score, and returns the classes that the window has."""
-        classes, table = self.units.dense(window)
-        sizes, splits = self.units.sizes[window], self.splits[window].astype(np.int64)
-        if self.free:  # to move alone is to swap with an empty unit
-            vacancies = np.flatnonzero(self.quotas.goal.is_open)
-            table = np.pad(table, ((0, len(vacancies)), (0, 0)))
-            sizes, splits = np.append(sizes, np.zeros_like(vacancies)), np.append(splits, vacancies)
-        products = table @ table.T + weight * np.outer(sizes, sizes)
-        costs = products.diagonal() + products.diagonal()[:, np.newaxis] - 2 * products
-        if not self.free:
-            costs[(sizes > 2 * sizes[:, np.newaxis]) | (sizes[:, np.newaxis] > 2 * sizes)] = 2**61
-        pulls = table @ self.class_errors[classes] + weight * np.outer(sizes, self.errors)
-        main, rows = self.quotas.goal.main, np.arange(len(splits))
-        in_main = self.class_errors[classes, main] + self.table[classes, main]
-        outside = in_main - table[splits == main].sum(axis=0)
-        at_risk = table[:, self.quotas.must_reach[classes] & (outside == 0)]
-        for _ in range(len(window)):
-            gains = (pulls - pulls[rows, splits, np.newaxis])[:, splits]
-            changes = gains + gains.T
-            changes += costs
-            if at_risk.size:
-                changes[_would_strand(at_risk, splits == main)] = 0
-            u, v = divmod(int(changes.argmin()), len(splits))
-            if changes[u, v] >= 0:
-                break
-            shift = products[u] - products[v]
-            pulls[:, splits[u]] -= shift
-            pulls[:, splits[v]] += shift
-            splits[u], splits[v] = splits[v], splits[u] if v < len(window) else splits[v]
-        one_hot = np.eye(len(self.errors), dtype=np.int64)
-        moves = one_hot[splits[: len(window)]] - one_hot[self.splits[window]]
-        self.class_errors[classes] += table[: len(window)].T @ moves
-        self.errors += sizes[: len(window)] @ moves
-        self.splits[window] = splits[: len(window)]
-        return classes
+        moved = np.flatnonzero(after != before)
+        changes = np.zeros((len(moved), len(self.total_errors)), np.int64)
+        changes[np.arange(len(moved)), before[moved]] = -TICKS
+        changes[np.arange(len(moved)), after[moved]] = TICKS
+        self.class_errors[classes] += table[moved].T @ changes
+        self.total_errors += sizes[moved] @ changes
+        if self.label_errors is not None:
+            self.label_errors += labels[moved] @ changes
+        self.splits[window] = after
+        return classes, np.count_nonzero(table, axis=0)
 
 
-def _would_strand(table: Counts, in_main: Mask) -> Mask:
-    """The swaps that would take a class's last rows out of the main split, if these units hold them all."""
-    is_last = (table == table[in_main].sum(axis=0)) & in_main[:, np.newaxis]
-    barred = is_last @ (table == 0).T
-    return np.asarray(barred | barred.T)
+def _page(units: Positions, number: int, length: int) -> Positions:
+    """The next `length` units for each `number`, beginning again after the last."""
+    if len(units) <= length:
+        return units
+    return units.take(number * length + np.arange(length), mode="wrap")
 
 
-def _stalled(before: int, errors: Counts) -> bool:
-    return bool(np.square(errors).sum() >= before - before // 64)
+def _rows_off(errors: Counts) -> Counts:
+    """How far off each line of `errors` is, in ticks. It is 0 if not even moving a single row would help."""
+    can_improve = errors.max(axis=-1) - errors.min(axis=-1) > TICKS
+    return np.where(can_improve, np.abs(errors).sum(axis=-1), 0)
+
+
+def _has_stalled(before: Counts, after: Counts) -> Mask:
+    return after >= before - before // 256

@@ -7,6 +7,8 @@ from splitkeep._base.arrays import Counts
 PARTS = 10**9
 _MOST = 9 * PARTS
 """The largest amount that can be multiplied by `PARTS` in 64 bits."""
+_FITTING_ROUNDS = 8
+_FINENESS = 10**6
 
 
 def normalised(amounts: Counts) -> Counts:
@@ -20,3 +22,20 @@ def normalised(amounts: Counts) -> Counts:
 
 def divided_up(amounts: Counts, divisor: int) -> Counts:
     return (amounts + (divisor - 1)) // divisor
+
+
+def fitted(wishes: Counts, rows: Counts, room: Counts) -> Counts:
+    """Shares like each line of `wishes`, bent so that the lines' `rows` together fill each split's `room`.
+
+    This is iterative proportional fitting. A split that no line wishes for stays empty.
+    """
+    shares = normalised(wishes)
+    if rows.sum() == 0 or room.max() <= 0:
+        return shares
+    wanted = normalised(np.maximum(room, 0))
+    for _ in range(_FITTING_ROUNDS):
+        given = np.maximum(rows @ shares // rows.sum(), 1)
+        factors = normalised(wanted * _FINENESS // given)
+        bent = shares * factors // PARTS
+        shares = normalised(np.where(bent.any(axis=1, keepdims=True), bent, wanted))
+    return shares

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from splitkeep._base.arrays import Codes, Counts, Hashes, Positions
+from splitkeep._base.arrays import Codes, Counts, Hashes, Mask, Positions
 from splitkeep._base.sorting import stable_order
 from splitkeep._core.classes import Classes
+from splitkeep._core.placing.shares import PARTS
 
 _DENSE_ENOUGH = 4
 
@@ -17,6 +18,8 @@ class Units:
     """A cell is the rows that one unit has in one class. Cells are sorted by unit, then class."""
 
     sizes: Counts
+    draws: Counts
+    """Out of `PARTS`."""
     by_draw: Positions
     class_count: int
     cell_units: Positions
@@ -35,6 +38,7 @@ class Units:
         cell_units, cell_classes = np.divmod(cells, len(classes))
         return Units(
             sizes=np.bincount(row_units),
+            draws=(unit_draws // np.uint64(2**64 // PARTS + 1)).astype(np.int64),
             by_draw=stable_order(unit_draws),
             class_count=len(classes),
             cell_units=cell_units,
@@ -53,33 +57,76 @@ class Units:
         ranks[self.by_draw] = np.arange(len(self))
         return ranks
 
-    def count(self, splits: Codes, width: int) -> Counts:
-        """Rows by class and split."""
-        table = np.zeros(self.class_count * width, np.int64)
-        np.add.at(table, self.cell_classes * width + splits[self.cell_units], self.cell_rows)
-        return table.reshape(-1, width)
+    @cached_property
+    def class_units(self) -> Counts:
+        """How many units have each class."""
+        return np.bincount(self.cell_classes, minlength=self.class_count)
 
-    def totals(self, splits: Codes, width: int) -> Counts:
-        """Rows by split."""
-        totals = np.zeros(width, np.int64)
-        np.add.at(totals, splits, self.sizes)
-        return totals
+    @cached_property
+    def labels(self) -> Counts:
+        """How many labels each unit's rows have in all."""
+        return np.add.reduceat(self.cell_rows, self.first_cells[:-1])
 
-    def dense(self, chosen: Positions) -> tuple[Positions, Counts]:
-        """The classes that some units have, and the rows of each of these units in each."""
-        lengths = self.first_cells[chosen + 1] - self.first_cells[chosen]
-        cells_before = lengths.cumsum() - lengths
-        cells = np.repeat(self.first_cells[chosen] - cells_before, lengths) + np.arange(lengths.sum())
+    @cached_property
+    def squares(self) -> Counts:
+        """For each unit, the sum of the squares of its rows by class."""
+        return np.add.reduceat(self.cell_rows**2, self.first_cells[:-1])
+
+    @cached_property
+    def has_one_class(self) -> Mask:
+        return np.asarray(np.diff(self.first_cells) == 1)
+
+    def count(self, splits: Codes, width: int, only: Mask | None = None) -> Counts:
+        """Rows by class and split: of all units, or `only` of some."""
+        rows = self.cell_rows if only is None else np.where(only[self.cell_units], self.cell_rows, 0)
+        keys = self.cell_classes * width + splits[self.cell_units]
+        return sums_by(keys, rows, self.class_count * width).reshape(-1, width)
+
+    def totals(self, splits: Codes, width: int, only: Mask | None = None) -> Counts:
+        """Rows by split: of all units, or `only` of some."""
+        return sums_by(splits, self.sizes if only is None else np.where(only, self.sizes, 0), width)
+
+    def dense(self, chosen: Positions, is_wanted: Mask) -> tuple[Positions, Counts]:
+        """The wanted classes that some units have, and the rows of each of these units in each."""
+        owners, cells = self._cells_of(chosen)
+        keep = is_wanted[self.cell_classes[cells]]
+        owners, cells = owners[keep], cells[keep]
         classes, columns = np.unique(self.cell_classes[cells], return_inverse=True)
         table = np.zeros((len(chosen), len(classes)), np.int64)
-        table[np.repeat(np.arange(len(chosen)), lengths), columns] = self.cell_rows[cells]
+        table[owners, columns] = self.cell_rows[cells]
         return classes, table
+
+    def by_class(self, chosen: Positions) -> tuple[Positions, Positions]:
+        """The chosen units of one class after another, in the order given, and where each class's begin."""
+        owners, cells = self._cells_of(chosen)
+        classes = self.cell_classes[cells]
+        members = chosen[owners[stable_order(classes.astype(np.uint64))]]
+        return members, np.append(0, np.bincount(classes, minlength=self.class_count).cumsum())
+
+    def _cells_of(self, chosen: Positions) -> tuple[Positions, Positions]:
+        """For each cell of the chosen units, its unit's place in `chosen`, and its number."""
+        lengths = self.first_cells[chosen + 1] - self.first_cells[chosen]
+        owners = np.repeat(np.arange(len(chosen)), lengths)
+        cells_before = lengths.cumsum() - lengths
+        return owners, (self.first_cells[chosen] - cells_before)[owners] + np.arange(len(owners))
 
     def rarest_classes(self, class_rows: Counts) -> Positions:
         """For each unit, the one of its classes that has the fewest `class_rows`."""
         by_rarity = np.argsort(class_rows, kind="stable")
         ranks = np.argsort(by_rarity, kind="stable")
         return by_rarity[np.minimum.reduceat(ranks[self.cell_classes], self.first_cells[:-1])]
+
+
+def sums_by(keys: Positions | Codes, amounts: Counts, count: int) -> Counts:
+    """The sum of the amounts of each key below `count`. `np.bincount` would sum in floats."""
+    sums = np.zeros(count, np.int64)
+    np.add.at(sums, keys, amounts)
+    return sums
+
+
+def median(amounts: Counts) -> int:
+    """The upper one, so that it is whole."""
+    return int(np.partition(amounts, len(amounts) // 2)[len(amounts) // 2])
 
 
 def _counted(values: Positions, bound: int) -> tuple[Positions, Counts]:

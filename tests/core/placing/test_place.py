@@ -211,3 +211,25 @@ def test_bins_balance_a_continuous_value_and_keep_their_edges(path, refused):
     grown = sk.freeze(path, range(1500), stratify=values).summary()
     assert grown.labels == first.labels
     assert class_errors(grown).max() < 1
+
+
+@pytest.mark.parametrize("salt", range(12))
+def test_a_group_too_large_for_a_hold_out_stays_out_of_it(salt, first_placing):
+    groups = np.repeat(np.arange(300), 600 // np.arange(1, 301))
+    splits = first_placing(groups, salt=salt)
+    assert all(abs(np.sum(splits == name) - ratio * len(groups)) < 37 for name, ratio in THREE.items())
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, 6]), st.sampled_from([1, 5, 40]))
+def test_a_closed_split_gets_no_new_group(new_path, seed, skew, classes):
+    chance = np.random.default_rng(seed).random((2, 600))
+    groups = (chance[0] ** skew * 100).astype(int) + np.repeat([0, 100], 300)
+    labels, path = (chance[1] ** 2 * classes).astype(int), new_path()
+    ids = [f"r{n}" for n in range(600)]
+    first = sk.freeze(path, ids[:300], group=groups[:300], stratify=groups[:300] % 2, ratios=THREE)
+    closed = {"train": 0.8, "val": 0.2, "test": 0}
+    labels[:300] = groups[:300] % 2
+    grown = sk.freeze(path, ids, group=groups, stratify=labels, ratios=closed, amend=True)
+    assert grown["test"].indices.tolist() == first["test"].indices.tolist()
+    assert grown.summary().lacking["train"] == []
