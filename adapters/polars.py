@@ -15,6 +15,7 @@ from splitkeep._core.pins import NEW
 from splitkeep._core.ratios import reading_order
 from splitkeep._core.roles import ID, Role
 from splitkeep._core.rule import Rule
+from splitkeep._core.stateless import refuse_selected
 from splitkeep._manifest.ledger import Ledger
 
 from ._join import SPLIT, UNUSABLE_TYPE, By, GroupSpec, Join, KeySpec, described, plan_join, unusable
@@ -54,7 +55,10 @@ def assign(
     [(0, 'train'), (100, 'test')]
     """
     if isinstance(frame, pl.DataFrame):
-        return assign(frame.lazy(), id=id, group=group, by=by, unknown=unknown).collect()
+        assigned = assign(frame.lazy(), id=id, group=group, by=by, unknown=unknown).collect()
+        if isinstance(by, Rule):
+            _refuse_second_draw(assigned, plan_join(frame.columns, id, group, by, unknown), by)
+        return assigned
     if not isinstance(frame, pl.LazyFrame):
         raise SplitkeepError(
             f"The frame is a {type(frame).__module__}.{type(frame).__name__}. Pass a Polars LazyFrame or "
@@ -65,6 +69,15 @@ def assign(
     keyed = frame.with_columns(_key(join, role, schema) for role in join.columns)
     split = _drawn(keyed, join, join.by) if isinstance(join.by, Rule) else _pinned(keyed, join, join.by)
     return split.drop(pl.selectors.starts_with(join.prefix))
+
+
+def _refuse_second_draw(assigned: pl.DataFrame, join: Join, rule: Rule) -> None:
+    """Counts keys and not rows, as `sk.split` does."""
+    drawn_by = pl.nth([assigned.get_column_index(name) for name in list(join.columns.values())[-1]])
+    splits = assigned.lazy().select(drawn_by, SPLIT).drop_nulls(SPLIT).unique().collect()[SPLIT]
+    refuse_selected(
+        rule, splits.cast(pl.String).cast(pl.Enum(rule.names)).to_physical().cast(pl.Int8).to_numpy()
+    )
 
 
 def _drawn(keyed: pl.LazyFrame, join: Join, rule: Rule) -> pl.LazyFrame:

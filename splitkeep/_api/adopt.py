@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from splitkeep._api.habits import teaching
+from splitkeep._api.steps import numbering_after, refuse_too_many
 from splitkeep._base.arguments import choice
 from splitkeep._base.errors import LeakError, SplitkeepError
 from splitkeep._base.hashing import Salt
@@ -21,7 +22,7 @@ from splitkeep._input.opening import Data
 from splitkeep._manifest.adoption import adopted, adopted_recipe, torn_ids
 from splitkeep._manifest.format.header import digest_of
 from splitkeep._manifest.format.metadata import as_stored
-from splitkeep._manifest.guards.row_numbers import checked_numbering
+from splitkeep._manifest.guards.lookalikes import refuse_twin_groups
 from splitkeep._manifest.ledger import Ledger
 from splitkeep._manifest.store import manifest_path, update
 from splitkeep._results.audit import audited
@@ -46,6 +47,7 @@ def adopt(
     bins: int | Sequence[float] | None = None,
     label_separator: str | None = None,
     salt: Salt | None = None,
+    lookalikes: Literal["error", "new", "same"] = "error",
     include: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
     companions: str | Literal[False] | None = None,
@@ -74,6 +76,7 @@ def adopt(
         bins: For a continuous `stratify`, a count of equally full bins, or their edges.
         label_separator: What stands between several labels in one text.
         salt: An integer or text that chooses where later rows go.
+        lookalikes: Groups such as `P1` and `p01` are refused, unless they are `"new"` keys or the `"same"`.
         include: For a folder, a glob or several. Only the files that match are rows.
         exclude: For a folder, a glob or several. The files that match are no rows.
         companions: For a folder, a regular expression whose one capture group is the same for the files of
@@ -91,12 +94,15 @@ def adopt(
     settings = settings_among(locals())
     choice("on_conflict", on_conflict, "error", "exclude", "keep")
     path = manifest_path(path)
-    given = read_given(data, split, rest, settings, path)
+    refuse_too_many(data)
+    given, reading = read_given(data, split, rest, settings, path)
+    if lookalikes == "error":
+        refuse_twin_groups(given.rows)
     ledger = Ledger(metadata=as_stored(metadata)).revised(
         adopted_recipe(given, has_ratios=ratios is not None)
     )
     held = ledger.held(given.rows)
-    ledger = replace(ledger, numbering=checked_numbering(ledger, ledger.recipe, given.rows, held))
+    ledger = replace(ledger, numbering=numbering_after(ledger, reading, held))
     _refuse_or_log_leaks(given, on_conflict)
     pinned, codes = adopted(ledger, given, keep_leaks=on_conflict == "keep")
 

@@ -7,6 +7,7 @@ from splitkeep._base.inputs import ColumnSpec
 from splitkeep._input.arguments import settings_among
 from splitkeep._input.given import SplitSpec, read_given
 from splitkeep._input.opening import Data
+from splitkeep._manifest.guards.lookalikes import refuse_twin_groups
 from splitkeep._results.audit import Audit, audited
 
 
@@ -19,6 +20,7 @@ def audit(
     group: ColumnSpec | None = None,
     group_pattern: str | None = None,
     content: ColumnSpec | None = None,
+    lookalikes: Literal["error", "new", "same"] = "error",
     include: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
     companions: str | Literal[False] | None = None,
@@ -35,6 +37,8 @@ def audit(
             list is one composite group. With a group and no id, the group is the only key.
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones belong together.
+        lookalikes: Groups such as `P1` and `p01` are refused, unless they are `"new"` keys or the `"same"`.
+            Unless they are `"new"`, an id in two spellings is one id.
         include: For a folder, a glob or several. Only the files that match are rows.
         exclude: For a folder, a glob or several. The files that match are no rows.
         companions: For a folder, a regular expression whose one capture group is the same for the files of
@@ -46,4 +50,7 @@ def audit(
     >>> sk.audit(split={"train": ["a/1", "b/1"], "val": ["b/2"]}, group_pattern="(.*)/").leaks
     [Leak(role='group', key='b', splits={'train': ['b/1'], 'val': ['b/2']})]
     """
-    return audited(read_given(data, split, rest, settings_among(locals())))
+    given, _ = read_given(data, split, rest, settings_among(locals()))
+    if lookalikes == "error":
+        refuse_twin_groups(given.rows)
+    return audited(given)

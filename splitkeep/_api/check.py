@@ -1,11 +1,10 @@
 """`check`: reports what `load` would raise for."""
 
-from splitkeep._api.steps import rows_under
+from splitkeep._api.steps import held_in, rows_under
 from splitkeep._base.inputs import ColumnSpec, PathLike
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
-from splitkeep._manifest.guards.row_numbers import checked_numbering
 from splitkeep._manifest.store import load_ledger, manifest_path
 from splitkeep._results.check import Check, checked
 
@@ -42,6 +41,4 @@ def check(
     ledger = load_ledger(path)
     source = open_data(data, path)
     reading = rows_under(ledger, source, read_arguments(source, settings), Purpose.CHECK)
-    held = ledger.held(reading.rows)
-    checked_numbering(ledger, reading.recipe, reading.rows, held)
-    return checked(ledger, reading.rows, held)
+    return checked(ledger, reading.rows, held_in(ledger, reading))

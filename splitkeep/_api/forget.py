@@ -1,15 +1,17 @@
 """`forget`: erases a person's keys from a manifest."""
 
+import logging
 from collections.abc import Mapping
 
-from splitkeep._api.steps import rows_under
+from splitkeep._api.steps import numbering_after, rows_under
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike, Values
+from splitkeep._input import cache
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
-from splitkeep._manifest.erase import chosen_rows, erased
+from splitkeep._manifest.erase import Erasure, without_groups, without_ids
 from splitkeep._manifest.ledger import Ledger
 from splitkeep._manifest.store import load_ledger, manifest_path, update
 from splitkeep._results.manifest import Manifest
@@ -27,8 +29,9 @@ def forget(
 ) -> Manifest:
     """Erases the rows with these `ids`, or in these `groups`, from every revision. Only a count stays.
 
-    A group or content that another row shares stays pinned. Remove the rows from the data afterwards, or
-    they are new again.
+    A group or content that another row shares stays pinned, and so does a group whose other rows could be
+    among the pinned ids that the data lacks. When erasing a group, such ids are named in a logged warning.
+    Remove the rows from the data afterwards, or they are new again.
 
     Args:
         path: The manifest.
@@ -57,10 +60,22 @@ def forget(
     source = open_data(data, path)
     arguments = read_arguments(source, settings)
 
-    def plan(stored: Ledger | None) -> tuple[Ledger, Ledger]:
+    def plan(stored: Ledger | None) -> tuple[Ledger, Erasure]:
         ledger = stored or load_ledger(path)
-        rows = rows_under(ledger, source, arguments, Purpose.EXTEND).rows
-        left = erased(ledger, rows, chosen_rows(rows, ids, groups))
-        return left, left
+        reading = rows_under(ledger, source, arguments, Purpose.EXTEND)
+        numbering_after(ledger, reading, ledger.held(reading.rows))
+        if ids is None:
+            erasure = without_groups(ledger, reading.rows, groups)
+        else:
+            erasure = without_ids(ledger, reading.rows, ids)
+        return erasure.ledger, erasure
 
-    return Manifest(update(path, plan)[0])
+    erasure = update(path, plan)[0]
+    if len(erasure.contents):
+        cache.forget(erasure.contents.texts)
+    if len(erasure.unmatched):
+        logging.getLogger("splitkeep").warning(
+            f"Unmatched ids remain in the manifest: {erasure.unmatched.sorted().few()}. The data lacks them, "
+            "so nothing shows whose they are. If some are this person's, forget those by id."
+        )
+    return Manifest(erasure.ledger)

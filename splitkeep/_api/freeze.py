@@ -4,23 +4,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
+
 from splitkeep._api.habits import teaching
-from splitkeep._api.steps import rows_under
+from splitkeep._api.steps import numbering_after, refuse_too_many, rows_under
 from splitkeep._base.arguments import choice
 from splitkeep._base.hashing import Salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike
+from splitkeep._core.keys import NO_KEYS
 from splitkeep._core.ratios import Ratios, check_names
 from splitkeep._core.roles import ID
+from splitkeep._core.rows import Rows
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.folders.folder import refuse_split_folders
+from splitkeep._input.loaded import NoRowsError
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
 from splitkeep._manifest.format.metadata import as_stored, same
 from splitkeep._manifest.growth import grown, recounted
-from splitkeep._manifest.guards.lookalikes import refuse_lookalikes, refuse_two_spellings
+from splitkeep._manifest.guards.amending import refuse_blind_link, with_spelling_pins
+from splitkeep._manifest.guards.lookalikes import (
+    refuse_changed_ids,
+    refuse_respelled_groups,
+)
 from splitkeep._manifest.guards.renaming import Rename, renamed
-from splitkeep._manifest.guards.row_numbers import checked_numbering
 from splitkeep._manifest.guards.strangers import refuse_strangers
 from splitkeep._manifest.ledger import PIN, Ledger
 from splitkeep._manifest.store import manifest_path, update
@@ -50,7 +58,7 @@ def freeze(
     amend: bool = False,
     on_conflict: Literal["error", "exclude"] = "error",
     rename: Rename | None = None,
-    lookalikes: Literal["error", "new"] = "error",
+    lookalikes: Literal["error", "new", "same"] = "error",
     reread: bool = False,
     metadata: Any = None,
 ) -> Splits:
@@ -92,7 +100,8 @@ def freeze(
         amend: Records a setting that differs: new ratios for new rows, or one more link.
         on_conflict: With `"exclude"`, the rows that would leak are left out, and that is recorded.
         rename: A dict or function, old key to new, that carries pins over to keys that changed form.
-        lookalikes: With `"new"`, keys that only resemble each other are different keys.
+        lookalikes: With `"new"`, keys that only resemble each other are different keys. With `"same"`,
+            the spellings of a group, such as `P1` and `p01`, are one group from now on.
         reread: Reads all of a folder's files, even those that this machine has read before.
 
     For your own use:
@@ -113,30 +122,38 @@ def freeze(
     """
     settings = settings_among(locals())
     choice("on_conflict", on_conflict, "error", "exclude")
-    choice("lookalikes", lookalikes, "error", "new")
     path = manifest_path(path)
+    refuse_too_many(data)
     source = open_data(data, path)
     arguments, metadata = read_arguments(source, settings), as_stored(metadata)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
         purpose = Purpose.CREATE if stored is None else Purpose.AMEND if amend else Purpose.EXTEND
-        reading = rows_under(stored, source, arguments, purpose, reread)
+        try:
+            reading = rows_under(stored, source, arguments, purpose, reread)
+        except NoRowsError:
+            if stored is None or not append:
+                raise
+            nothing = Rows(NO_KEYS)
+            return stored, (as_splits(stored, nothing, stored.held(nothing), np.empty(0, np.int8)), 0)
         rows, carried = reading.rows, stored or Ledger()
         if stored is None:
             refuse_split_folders(rows)
         elif rename is not None:
             carried = renamed(stored, rows, rename)
-        ledger = carried.revised(reading.recipe)
+        if stored is not None and append:
+            refuse_blind_link(stored.recipe, reading.recipe)
+        ledger = with_spelling_pins(carried.revised(reading.recipe))
         check_names(ledger.names)
         held = ledger.held(rows)
-        if lookalikes == "error":
-            refuse_lookalikes(ledger, rows, held)
-            refuse_two_spellings(rows, held)
+        if lookalikes != "new":
+            refuse_changed_ids(ledger, rows, held, append)
+            refuse_respelled_groups(ledger, rows, held)
         if not append:
             refuse_strangers(
                 ledger, rows, held, Hint("If the data holds only new rows, pass {}.", Option("append", True))
             )
-        ledger = replace(ledger, numbering=checked_numbering(ledger, reading.recipe, rows, held))
+        ledger = replace(ledger, numbering=numbering_after(ledger, reading, held))
         splits, added = grown(ledger, rows, held, excluding=on_conflict == "exclude", append=append)
         if metadata is not None:
             ledger = replace(ledger, metadata=metadata)

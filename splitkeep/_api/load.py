@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from splitkeep._api.habits import teaching
-from splitkeep._api.steps import rows_under
+from splitkeep._api.steps import held_in, rows_under
 from splitkeep._base.arguments import choice
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Call, Hint, Option
@@ -16,8 +16,7 @@ from splitkeep._core.roles import ID
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
-from splitkeep._manifest.guards.lookalikes import refuse_lookalikes
-from splitkeep._manifest.guards.row_numbers import checked_numbering
+from splitkeep._manifest.guards.lookalikes import refuse_changed_ids
 from splitkeep._manifest.guards.strangers import refuse_strangers
 from splitkeep._manifest.ledger import MEND_UNKNOWN
 from splitkeep._manifest.store import load_ledger, manifest_path
@@ -68,11 +67,10 @@ def load(
     source = open_data(data, path)
     reading = rows_under(latest, source, read_arguments(source, settings), Purpose.LOAD)
     rows = reading.rows
-    held = latest.held(rows)
-    checked_numbering(latest, reading.recipe, rows, held)
+    held = held_in(latest, reading)
     if (is_unknown := held[ID] == NEW).any():
         if unknown == "error":
-            refuse_lookalikes(latest, rows, held)
+            refuse_changed_ids(latest, rows, held)
             raise SplitkeepError(
                 f"The manifest does not know {np.count_nonzero(is_unknown):,} of the data's ids: "
                 f"{rows.ids.index.keys.take(is_unknown).few()}.",

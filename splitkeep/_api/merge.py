@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from splitkeep._api.steps import rows_under
+from splitkeep._api.steps import held_in, rows_under
 from splitkeep._base.arguments import choice
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.inputs import PathLike
@@ -25,6 +25,7 @@ def merge(
     base: PathLike | None = None,
     data: Data | None = None,
     on_conflict: Literal["error", "exclude"] = "error",
+    lookalikes: Literal["error", "new", "same"] = "error",
 ) -> Manifest:
     """Writes every pin of both manifests to `out`. What only `theirs` has becomes one new revision.
 
@@ -36,6 +37,7 @@ def merge(
         data: The rows of both branches, which are then checked for leaks.
         on_conflict: With `"exclude"`, the rows of a key that the branches placed differently are left out.
             For a group or a content, that takes `data`.
+        lookalikes: Groups such as `P1` and `p01` are refused, unless they are `"new"` keys or the `"same"`.
 
     Raises:
         LeakError: The branches placed a key differently.
@@ -48,16 +50,19 @@ def merge(
     ['b', 'c']
     """
     choice("on_conflict", on_conflict, "error", "exclude")
+    choice("lookalikes", lookalikes, "error", "new", "same")
     paths, out = [manifest_path(ours), manifest_path(theirs)], manifest_path(out)
     ancestor, excluding = _ancestor(base), on_conflict == "exclude"
     source = None if data is None else open_data(data, out)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, Ledger]:
         first, second = map(load_ledger, paths)
-        joined = merged(first, second, ancestor, excluding=excluding, has_data=source is not None)
+        joined = merged(
+            first, second, ancestor, lookalikes=lookalikes, excluding=excluding, has_data=source is not None
+        )
         if source is not None:
-            rows = rows_under(joined, source, read_arguments(source, {}), Purpose.EXTEND).rows
-            joined = checked_on(rows, joined, excluding)
+            reading = rows_under(joined, source, read_arguments(source, {}), Purpose.EXTEND)
+            joined = checked_on(reading.rows, held_in(joined, reading), joined, excluding)
         joined = unless_unchanged(joined, first)
         if stored is None:
             return joined, joined

@@ -1,7 +1,7 @@
 """`split`: splits that need no file."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from splitkeep._api.habits import teaching
 from splitkeep._base.errors import SplitkeepError
@@ -11,6 +11,7 @@ from splitkeep._base.inputs import ColumnSpec
 from splitkeep._core.identity import refuse_repeats
 from splitkeep._core.ratios import Ratios
 from splitkeep._core.rule import Rule
+from splitkeep._core.spelling import with_spellings
 from splitkeep._core.stateless import by_hash, by_time
 from splitkeep._core.timeline import cut_by_time
 from splitkeep._input.arguments import read_arguments, settings_among
@@ -19,6 +20,7 @@ from splitkeep._input.folders.folder import refuse_split_folders
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import read_rows
+from splitkeep._manifest.guards.lookalikes import refuse_twin_groups
 from splitkeep._results.splits import Splits
 
 
@@ -31,6 +33,7 @@ def split(
     group_pattern: str | None = None,
     ratios: Ratios | None = None,
     salt: Salt | None = None,
+    lookalikes: Literal["error", "new", "same"] = "error",
     time: ColumnSpec | None = None,
     starts: Mapping[str, Any] | None = None,
     gap: Any = None,
@@ -47,6 +50,7 @@ def split(
         group_pattern: A regular expression whose one capture group takes the group from the id.
         ratios: Each split's share, by name, summing to 1. The default is `{"train": 0.8, "val": 0.2}`.
         salt: An integer or text. Another salt chooses other members. The default is 0.
+        lookalikes: Groups such as `P1` and `p01` are refused, unless they are `"new"` keys or the `"same"`.
         time: Each row's number, date or timestamp.
         starts: The first time of each later split, by name. Earlier rows are `train`.
         gap: Rows within this number or `timedelta` before a start are excluded.
@@ -68,8 +72,10 @@ def split(
     reading = read_rows(
         source, bind(source, read_arguments(source, settings, time=time), None, Purpose.CREATE)
     )
-    recipe, rows = reading.recipe, reading.rows
+    recipe, rows = reading.recipe, with_spellings(reading.rows, reading.recipe)
     refuse_split_folders(rows)
+    if lookalikes == "error":
+        refuse_twin_groups(rows)
     if asks_for_time:
         refuse_repeats(recipe, rows)
         names, periods = cut_by_time(reading.loaded.one_column("time"), starts, gap)

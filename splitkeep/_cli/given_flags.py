@@ -24,13 +24,12 @@ class GivenFlags:
     ] = None
     rest: Annotated[str | None, flag("The split of the rows that have none.", "NAME", panel=_PANEL)] = None
 
-    def settings(self, data: Path | None, file: FileFlags | str | None) -> dict[str, Any]:
+    def settings(self, data: Path | None, file: FileFlags) -> dict[str, Any]:
         if self.lists and self.split is not None:
             raise SplitkeepError("--split and --list both say where each row is. Pass one of them.")
         if not self.lists and data is None:
             raise SplitkeepError("Pass the data, or each split's ids, as in --list train=train.txt.")
         paths = parse_pairs(map(str, self.lists or []), "--list", "train=train.txt")
-        file = file if isinstance(file, FileFlags) else FileFlags(encoding=file)
         # Beside DATA, the other file flags describe that, and only the encoding is shared.
         for_lists = file if data is None else FileFlags(encoding=file.encoding)
         for_lists = replace(for_lists, columns=self.list_columns or for_lists.columns)

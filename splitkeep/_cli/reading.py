@@ -143,7 +143,7 @@ def audit(
     It needs no manifest. The split comes from a column (--split), from lists of ids (--list), or from a
     folder's train, val and test subfolders. Exits with 1 if an id, group or content crosses splits.
     """
-    found = sk.audit(data and file.open(data), **given.settings(data, file.encoding), **settings)
+    found = sk.audit(data and file.open(data), **given.settings(data, file), **settings)
     return Report(found, found.to_dict(), found.ok)
 
 

@@ -24,7 +24,8 @@ class SettingFlags:
         self.parameters = [parameter for setting in self._settings for parameter in _parameters(setting)]
 
     def read(self, given: Given) -> dict[str, Any]:
-        return {setting.name: _value(setting, given) for setting in self._settings}
+        values = {setting.name: _value(setting, given) for setting in self._settings}
+        return {name: value for name, value in values.items() if value is not None}
 
 
 def _parameters(setting: Setting) -> Iterator[inspect.Parameter]:

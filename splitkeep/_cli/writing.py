@@ -37,10 +37,6 @@ def freeze(
     rename_prefix: Annotated[
         tuple[str, str] | None, flag("Carries pins over to keys with a new start.", "OLD NEW", panel=_CHANGES)
     ] = None,
-    lookalikes: Annotated[
-        Literal["error", "new"],
-        flag("With new, keys that resemble pinned ones are new keys.", panel=_CHANGES),
-    ] = "error",
     reread: Annotated[
         bool, flag("Reads a folder's files even if they were read before.", None, "--reread", panel=_CHANGES)
     ] = False,
@@ -60,7 +56,6 @@ def freeze(
             amend=amend,
             on_conflict=on_conflict,
             rename=_rename(rename, rename_prefix, file.encoding),
-            lookalikes=lookalikes,
             reread=reread,
             **settings,
         ),
@@ -89,7 +84,7 @@ def adopt(
             manifest,
             data and file.open(data),
             on_conflict=on_conflict,
-            **given.settings(data, file.encoding),
+            **given.settings(data, file),
             **settings,
         ),
     )
@@ -103,6 +98,7 @@ def merge(
     base: Annotated[Path | None, flag("The manifest that both began from.", "FILE")] = None,
     data: Annotated[Path | None, flag("The rows of both branches, to check for leaks.", "PATH")] = None,
     on_conflict: OnConflict = "error",
+    settings: Annotated[dict[str, Any], SettingFlags(sk.merge)],
     file: FileFlags,
 ) -> Report:
     """Join the manifests of two branches.
@@ -110,7 +106,9 @@ def merge(
     Nobody on either branch moves. As a git merge driver: splitkeep merge %A %B --base %O
     """
     out = out or ours
-    merged = sk.merge(ours, theirs, out, base=base, data=data and file.open(data), on_conflict=on_conflict)
+    merged = sk.merge(
+        ours, theirs, out, base=base, data=data and file.open(data), on_conflict=on_conflict, **settings
+    )
     # Git's scratch file has a new name each time, so locks would pile up.
     if out.name.startswith(".merge_file_"):
         out.with_name(f".{out.name}.lock").unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from splitkeep._base.arrays import Codes
+from splitkeep._core.keys import Index
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.rows import Rows
 
@@ -15,3 +16,5 @@ class GivenSplit:
     splits: Codes
     overlaps: list[Codes]
     """For each list of ids, its code at the rows that it names, and else NEW. Empty unless lists overlap."""
+    id_forms: Index
+    """The ids without their spelling, since `./a/1.jpg` in one list and `a/1.jpg` in another are one file."""

@@ -35,14 +35,18 @@ def refuse_repeats(recipe: Recipe, rows: Rows, hashes: Hashes | None = None) -> 
         )
 
 
+def integer_ids(ids: Keys) -> Positions | None:
+    """The ids as integers, also if they were read as text."""
+    if ids.are_integers:
+        return ids.ranks
+    return ids.values.cast(pl.Int64).to_numpy() if all_match(ids.values, r"^(0|[1-9][0-9]{0,17})$") else None
+
+
 def row_numbers(ids: Keys) -> Positions | None:
     """The ids as integers, if they are 0..n-1 or 1..n in any order."""
-    if not (ids.are_integers or all_match(ids.values, r"^(0|[1-9][0-9]{0,17})$")):
+    if (numbers := integer_ids(ids)) is None or (first := numbers.min()) not in (0, 1):
         return None
-    numbers = ids.ranks if ids.are_integers else ids.values.cast(pl.Int64).to_numpy()
-    first = numbers.min()
-    fill_a_range = numbers.max() - first + 1 == len(ids) and not ids.has_repeats()
-    return numbers if first in (0, 1) and fill_a_range else None
+    return numbers if numbers.max() - first + 1 == len(ids) and not ids.has_repeats() else None
 
 
 def pattern_groups(ids: Keys, pattern: str) -> Keys:

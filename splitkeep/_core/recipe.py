@@ -8,7 +8,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._core.ratios import DEFAULT_RATIOS, Weights, ratios_of, weights_of
-from splitkeep._core.roles import COMPANION, CONTENT, PATTERN, STEM, Role, group_role
+from splitkeep._core.roles import COMPANION, CONTENT, PATTERN, STEM, Role, group_role, spelling_role
 from splitkeep._core.setting_kinds import (
     Bins,
     ColumnNames,
@@ -16,6 +16,7 @@ from splitkeep._core.setting_kinds import (
     Edges,
     Groups,
     Kind,
+    Lookalikes,
     SaltKind,
     Shares,
     Switch,
@@ -117,6 +118,16 @@ class Recipe:
             "Ids that count up from 0 or 1 are real ids, not row numbers.",
         ),
     )
+    lookalikes: Literal["same"] | None = described(
+        None,
+        Setting(
+            Lookalikes(),
+            Change.FREELY,
+            _KEYS,
+            "new|same",
+            "Keys such as P1 and p01 are different keys (new), or one group (same).",
+        ),
+    )
     include: tuple[str, ...] = described(
         (),
         Setting(
@@ -165,7 +176,8 @@ class Recipe:
     def link_roles(self) -> set[Role]:
         """The roles that can link rows under this recipe."""
         optional = {CONTENT: self.content, COMPANION: self.companions or self.layout}
-        return {*self.group_names, STEM, *(role for role, setting in optional.items() if setting)}
+        spellings = map(spelling_role, self.group_names if self.lookalikes else ())
+        return {*self.group_names, *spellings, STEM, *(role for role, setting in optional.items() if setting)}
 
     def value(self, setting: Setting) -> Any:
         return getattr(self, setting.field)

@@ -5,11 +5,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from splitkeep._base.arguments import choice
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import checked_salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._core.classes import checked_bins
 from splitkeep._core.ratios import ratios_of, weights_of
+from splitkeep._core.roles import MAX_GROUPS
 
 ColumnNames = tuple[str | None, ...]
 """The columns that one setting reads. None stands for values that the caller passes."""
@@ -56,6 +58,17 @@ class Text(Kind):
 class TextOrOff(Text):
     def checked(self, name: str, given: Any) -> Any:
         return False if given is False else super().checked(name, given)
+
+
+class Lookalikes(Kind):
+    """Only `"same"` is stored, and for good. The other choices hold for one call."""
+
+    def checked(self, name: str, given: Any) -> Any:
+        choice(name, given, "error", "new", "same")
+        return given if given == "same" else None
+
+    def completed(self, stored: Any, given: Any) -> Any:
+        return stored or given
 
 
 class Texts(Kind):
@@ -134,6 +147,8 @@ class Groups(Kind):
     """Several sets of columns, each of which is kept whole."""
 
     def checked(self, name: str, given: Any) -> Any:
+        if len(given) > MAX_GROUPS:
+            _refuse(name, given, f"at most {MAX_GROUPS} groups")
         return tuple(Columns().checked(name, names) for names in given)
 
     def as_passed(self, value: Any) -> Any:

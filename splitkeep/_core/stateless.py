@@ -10,6 +10,7 @@ from splitkeep._core.keys import Index
 from splitkeep._core.pins import OUT
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.resolve import crossing
+from splitkeep._core.roles import spelling_role
 from splitkeep._core.rows import Rows
 from splitkeep._core.rule import Rule
 
@@ -33,7 +34,8 @@ def by_hash(rows: Rows, recipe: Recipe, rule: Rule) -> Codes:
     draws = (rows.ids if shared is None else shared.keys).draws(rule.salt)
     refuse_repeats(recipe, rows, draws if shared is None else None)
     drawn = rule._codes(draws)
-    check_counts(rule, drawn)
+    refuse_selected(rule, drawn)
+    _refuse_empty(rule, drawn)
     codes = drawn if shared is None else drawn[shared.codes]
     _refuse_crossing(rows, codes)
     return codes
@@ -54,7 +56,7 @@ def by_time(rows: Rows, names: tuple[str, ...], periods: Codes) -> Codes:
     return codes
 
 
-def check_counts(rule: Rule, drawn: Codes) -> None:
+def refuse_selected(rule: Rule, drawn: Codes) -> None:
     """Keys that this salt has selected before fill only a part of the hash's range."""
     total, ratios = len(drawn), rule.ratios
     counts = {name: np.count_nonzero(drawn == code) for code, name in enumerate(rule.names)}
@@ -69,10 +71,13 @@ def check_counts(rule: Rule, drawn: Codes) -> None:
                     "These keys were already selected with {}. Pass another salt.", Option("salt", rule.salt)
                 ),
             )
-    for name, count in counts.items():
-        if ratios[name] and not count:
+
+
+def _refuse_empty(rule: Rule, drawn: Codes) -> None:
+    for code, name in enumerate(rule.names):
+        if rule.ratios[name] and not (drawn == code).any():
             raise SplitkeepError(
-                f"{name!r} comes out empty: none of the {total:,} keys hashes to it.",
+                f"{name!r} comes out empty: none of the {len(drawn):,} keys hashes to it.",
                 Hint("Use {}, which gives exact sizes.", Call("freeze")),
             )
 
@@ -80,7 +85,7 @@ def check_counts(rule: Rule, drawn: Codes) -> None:
 def _shared_key(rows: Rows) -> Index | None:
     """What is drawn, if rows can share it: the group, or else ids that are contents."""
     for role in rows.group_names:
-        return rows.links[role]
+        return rows.links.get(spelling_role(role), rows.links[role])
     return rows.ids.index if rows.ids_are_contents else None
 
 

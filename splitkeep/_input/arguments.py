@@ -1,10 +1,14 @@
 """A call's settings, checked, with the names of columns told from values."""
 
+import operator
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.columns import as_column
 from splitkeep._base.foreign.tables import Table, refuse_reordered
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec
@@ -28,6 +32,15 @@ class Arguments:
     """What each argument reads, but for the groups."""
     groups: tuple[Fields, ...] = ()
 
+    def by_name(self, source: Source) -> dict[str, Any]:
+        """The settings, with a link that is the table's own column by name, so that `check` finds it."""
+        named = dict(self.settings)
+        if self.groups:
+            named["group"] = tuple(_own_names(source, fields) for fields in self.groups)
+        if "content" in self.fields:
+            named["content"] = _own_names(source, self.fields["content"])
+        return named
+
 
 def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The stored settings among a public call's `locals()`, so that only its signature lists them."""
@@ -43,7 +56,7 @@ def read_arguments(source: Source, settings: Mapping[str, Any], **columns: Colum
         setting = ARGUMENTS[name]
         if isinstance(setting.kind, Groups):
             groups = _groups(source, given)
-            checked[name] = tuple(map(names_of, groups))
+            checked[name] = setting.kind.checked(name, tuple(map(names_of, groups)))
         elif not isinstance(setting.kind, Columns):
             checked[name] = setting.kind.checked(name, given)
         elif given is False and setting.can_be_off:
@@ -120,3 +133,18 @@ def _lists_columns(source: Source, items: Any) -> bool:
 def _are_all_among(items: Sequence[Any], columns: list[str]) -> bool:
     names = (name for item in items for name in (item if isinstance(item, list | tuple) else [item]))
     return all(isinstance(name, str) and name in columns for name in names)
+
+
+def _own_names(source: Source, fields: Fields) -> ColumnNames:
+    names = names_of(tuple(field.name if _is_own_column(source, field) else field for field in fields))
+    return names_of(fields) if None in names else names
+
+
+def _is_own_column(source: Source, field: Field) -> bool:
+    name = getattr(field, "name", None)
+    if not (isinstance(source, Table) and isinstance(name, str) and source.names.count(name) == 1):
+        return False
+    given, own = as_column(field, name), as_column(source.column(name), name)
+    if isinstance(given, pl.Series) and isinstance(own, pl.Series):
+        return given.equals(own)
+    return isinstance(given, list) and isinstance(own, list) and all(map(operator.is_, given, own))

@@ -49,7 +49,7 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
         _refuse_other_ids(arguments)
         defaults = folder_defaults(arguments.settings) if stored is None else {}
     if stored is None:
-        recipe = new_recipe(defaults | arguments.settings)
+        recipe = new_recipe(defaults | arguments.by_name(source))
     else:
         recipe = stored.meet(arguments.settings, amend=purpose is Purpose.AMEND)
     is_list = _is_list(source, arguments, recipe)

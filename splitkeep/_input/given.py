@@ -21,13 +21,14 @@ from splitkeep._core.keys import ABSENT, Keys
 from splitkeep._core.pins import NEW
 from splitkeep._core.ratios import check_names
 from splitkeep._core.rows import Rows
+from splitkeep._core.spelling import by_form, with_spellings
 from splitkeep._input.arguments import read_arguments
 from splitkeep._input.binding import bind
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.layout import split_folders
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
-from splitkeep._input.reading import read_rows
+from splitkeep._input.reading import Reading, read_rows
 
 SplitSpec: TypeAlias = ColumnSpec | Mapping[str, Values | PathLike | File]
 """A column of split names, or a dict from each name to its ids or to a text file of them."""
@@ -39,14 +40,14 @@ def read_given(
     rest: str | None,
     settings: Mapping[str, Any],
     manifest: Path | None = None,
-) -> GivenSplit:
+) -> tuple[GivenSplit, Reading]:
     lists = {name: _listed(name, ids) for name, ids in split.items()} if isinstance(split, Mapping) else None
     if data is None and lists:
         data = Keys.concat(list(lists.values())).index.keys.sorted().to_list()
     source = open_data(data, manifest)
     arguments = read_arguments(source, settings, split=split if lists is None else None)
     reading = read_rows(source, bind(source, arguments, None, Purpose.CREATE))
-    rows = reading.rows
+    rows = with_spellings(reading.rows, reading.recipe)
     overlaps: list[Codes] = []
     if lists is not None:
         names = tuple(lists)
@@ -62,16 +63,15 @@ def read_given(
         names = tuple(dict.fromkeys([*names, rest]))
         check_names(names)
         splits[unassigned] = names.index(rest)
-    return GivenSplit(reading.recipe, rows, names, splits, overlaps)
+    ids = rows.ids.index
+    if settings.get("lookalikes") != "new" and not ids.keys.are_integers and reading.recipe.id is not None:
+        ids = by_form(ids)
+    return GivenSplit(reading.recipe, rows, names, splits, overlaps, ids), reading
 
 
 def _listed(name: object, ids: Any) -> Keys:
     if isinstance(ids, str | os.PathLike | File):
-        ids = (ids if isinstance(ids, File) else File(ids)).read(())
-        if isinstance(ids, pl.DataFrame):
-            raise SplitkeepError(
-                f"The list for {brief(name)} is a table. Pass a text file with one id a line."
-            )
+        ids = (ids if isinstance(ids, File) else File(ids)).read_ids()
     return read_keys(list(ids) if isinstance(ids, set | frozenset) else ids, f"id listed for {brief(name)}")
 
 

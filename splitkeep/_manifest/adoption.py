@@ -38,12 +38,13 @@ def adopted_recipe(given: GivenSplit, has_ratios: bool) -> Recipe:
 
 
 def torn_ids(given: GivenSplit) -> Mask:
-    """Which of the distinct ids are in two splits."""
-    ids = given.rows.ids.index
-    torn = crossing(ids, given.splits)
+    """Which of the distinct ids are in two splits, in any spelling."""
+    spelled = given.id_forms
+    torn = crossing(spelled, given.splits)
     for listed in given.overlaps:
-        torn[ids.codes[(listed >= 0) & (listed != given.splits)]] = True
-    return torn
+        torn[spelled.codes[(listed >= 0) & (listed != given.splits)]] = True
+    ids = given.rows.ids.index
+    return torn if spelled is ids else ids.per_key(np.logical_or, torn[spelled.codes], False)
 
 
 def adopted(ledger: Ledger, given: GivenSplit, keep_leaks: bool) -> tuple[Ledger, Codes]:

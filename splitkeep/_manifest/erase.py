@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,16 +14,50 @@ from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._base.wording import few
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import ABSENT, NO_KEYS, Index, Keys
-from splitkeep._core.pins import Pins
-from splitkeep._core.roles import CONTENT, ID, Role
+from splitkeep._core.pins import OUT, Pins
+from splitkeep._core.roles import CONTENT, FILE_ROLES, ID, PATTERN, Role
 from splitkeep._core.rows import Rows
-from splitkeep._manifest.ledger import FILE, Ledger
+from splitkeep._manifest.ledger import FILE, Ledger, Numbering
 from splitkeep._manifest.recording import known_files
 
 
-def chosen_rows(rows: Rows, ids: Any, groups: Any) -> Mask:
-    """The rows that have one of `ids` or, if that is None, one of `groups`."""
-    return _in_groups(rows, groups) if ids is None else _with_keys(rows.ids.index, _keys(ids), "ids")
+class Erasure(NamedTuple):
+    ledger: Ledger
+    contents: Keys
+    """The digests that were erased."""
+    unmatched: Keys
+    """Pinned ids that the data lacks, and that could be the same person's."""
+
+
+def without_ids(ledger: Ledger, rows: Rows, ids: Any) -> Erasure:
+    """An id that is pinned but absent today is erased too, though its other keys cannot be found."""
+    absent, wanted = _absent(ledger, rows), _keys(ids)
+    in_data = wanted.take(absent.keys.find(wanted) == ABSENT)
+    chosen = np.zeros(len(rows), bool)
+    if len(in_data) or not len(wanted):
+        chosen = _with_keys(rows.ids.index, in_data, "ids")
+    keys = _only_theirs(rows, chosen) | {ID: wanted}
+    for role in keys.keys() - {ID, *FILE_ROLES}:
+        keys[role] = _with_no_absent_rows(ledger, role, keys[role], absent.without(wanted))
+    return Erasure(*_without(ledger, keys), unmatched=NO_KEYS)
+
+
+def without_groups(ledger: Ledger, rows: Rows, groups: Any) -> Erasure:
+    absent, keys = _absent(ledger, rows), _only_theirs(rows, _in_groups(rows, groups))
+    is_theirs = _in_erased_patterns(ledger, absent, keys)
+    their_splits = [*ledger.standing(ID).splits_of(keys[ID]), OUT]
+    keys[ID] = Keys.concat([keys[ID], absent.keys.take(is_theirs)])
+    ids_show_their_groups = ledger.recipe.id is None or not ledger.recipe.group
+    unmatched = (
+        NO_KEYS
+        if ids_show_their_groups
+        else absent.keys.take(np.isin(absent.splits, their_splits) & ~is_theirs)
+    )
+    return Erasure(*_without(ledger, keys), unmatched)
+
+
+def _absent(ledger: Ledger, rows: Rows) -> Pins:
+    return ledger.standing(ID).without(rows.ids.index.keys)
 
 
 def _keys(values: Any) -> Keys:
@@ -72,26 +106,54 @@ def _in_groups(rows: Rows, groups: Any) -> Mask:
     return _with_keys(indexes[next(iter(matching or indexes))], keys, "groups")
 
 
-def erased(ledger: Ledger, rows: Rows, chosen: Mask) -> Ledger:
-    theirs = {
+def _only_theirs(rows: Rows, chosen: Mask) -> dict[Role, Keys]:
+    """The keys that the chosen rows have, and no others."""
+    return {
         role: index.keys.take(
             index.per_key(np.logical_or, chosen, False) & ~index.per_key(np.logical_or, ~chosen, False)
         )
         for role, index in rows.roles.items()
     }
+
+
+def _in_erased_patterns(ledger: Ledger, absent: Pins, keys: dict[Role, Keys]) -> Mask:
+    """An id that is absent today still shows its group, if a pattern takes that from it."""
+    if ledger.recipe.group_pattern is None:
+        return np.zeros(len(absent), bool)
+    groups = absent.keys.texts.str.extract(ledger.recipe.group_pattern)
+    return groups.is_in(keys[PATTERN].texts.implode()).fill_null(False).to_numpy()
+
+
+def _with_no_absent_rows(ledger: Ledger, role: Role, groups: Keys, absent: Pins) -> Keys:
+    """A group stays pinned while an absent id of its split could be one of its rows."""
+    return groups.take(~np.isin(ledger.standing(role).splits_of(groups), absent.splits))
+
+
+def _without(ledger: Ledger, keys: dict[Role, Keys]) -> tuple[Ledger, Keys]:
+    """The ledger, and the digests of the files that it no longer knows."""
+    digests, is_their_file = NO_KEYS, np.empty(0, bool)
     if (known := known_files(ledger)) is not None:
-        files = known.records
         # The records also know what these files held before they were edited.
-        is_theirs = files["id"].is_in(theirs[ID].texts.implode())
-        digests = files["digest"].filter(is_theirs).drop_nulls()
-        digests = digests.filter(~digests.is_in(files["digest"].filter(~is_theirs).implode()))
-        theirs[CONTENT] = Keys.concat([theirs.get(CONTENT, NO_KEYS), Keys(digests.cast(pl.String), 0)])
+        is_their_file = known.records["id"].is_in(keys[ID].texts.implode()).to_numpy()
+        theirs, others = (known.records["digest"].filter(side) for side in (is_their_file, ~is_their_file))
+        digests = Keys(theirs.filter(~theirs.is_in(others.implode())).drop_nulls().cast(pl.String), 0)
+    keys = keys | {CONTENT: Keys.concat([keys.get(CONTENT, NO_KEYS), digests])}
 
-    def without(kind: str, role: Role, pins: Pins) -> Pins:
-        return pins.where(~is_theirs.to_numpy()) if kind == FILE else pins.without(theirs.get(role, NO_KEYS))
+    def kept(kind: str, role: Role, pins: Pins) -> Pins:
+        return pins.where(~is_their_file) if kind == FILE else pins.without(keys.get(role, NO_KEYS))
 
-    left = ledger.mapping(without)
+    left = ledger.mapping(kept)
     if not (count := len(ledger.standing(ID)) - len(left.standing(ID))):
-        return ledger
+        return ledger, keys[CONTENT]
+    numbering = ledger.numbering and _without_witnesses(ledger.numbering, keys[ID])
     # The tally goes too: its labels may name the person, and its counts are no longer right.
-    return replace(left, forgotten=ledger.forgotten + count, tally=None)
+    return replace(left, forgotten=ledger.forgotten + count, tally=None, numbering=numbering), keys[CONTENT]
+
+
+def _without_witnesses(numbering: Numbering, ids: Keys) -> Numbering:
+    erased_ids = set(ids.texts)
+    witnesses = {
+        name: {number: digest for number, digest in digests.items() if str(number) not in erased_ids}
+        for name, digests in numbering.witnesses.items()
+    }
+    return numbering._replace(witnesses={name: digests for name, digests in witnesses.items() if digests})

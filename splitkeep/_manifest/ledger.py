@@ -35,10 +35,13 @@ class Tally(NamedTuple):
 
 
 class Numbering(NamedTuple):
-    """What the rows were when their ids were row numbers: a digest of their labels, and of each group."""
+    """What the rows were when their ids were row numbers."""
 
     rows: int
     digests: dict[str, str]
+    """Of all their labels, and of each group."""
+    witnesses: dict[str, dict[int, int]]
+    """By column, the digest of a few rows' values, under their numbers."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,12 +13,15 @@ from splitkeep._core.keys import Keys
 from splitkeep._core.pins import NEW, OUT, Pins
 from splitkeep._core.ratios import check_names
 from splitkeep._core.recipe import SETTINGS, Recipe
-from splitkeep._core.resolve import resolve, resolve_by_excluding
+from splitkeep._core.resolve import Held, resolve, resolve_by_excluding
 from splitkeep._core.roles import ID, Role
 from splitkeep._core.rows import Rows
 from splitkeep._core.settings import Change
+from splitkeep._core.spelling import respelled
 from splitkeep._manifest.format.header import digest_of
 from splitkeep._manifest.format.metadata import from_json, to_json
+from splitkeep._manifest.guards.amending import with_spelling_pins
+from splitkeep._manifest.guards.lookalikes import refuse_two_spellings
 from splitkeep._manifest.ledger import EXCLUSION, FILE, PIN, Ledger, Numbering
 from splitkeep._manifest.recording import additions
 
@@ -28,19 +31,25 @@ _UNKNOWN: Any = object()
 _EXCLUDE = Option("on_conflict", "exclude")
 
 
-def merged(ours: Ledger, theirs: Ledger, base: Ledger | None, *, excluding: bool, has_data: bool) -> Ledger:
+def merged(
+    ours: Ledger, theirs: Ledger, base: Ledger | None, *, lookalikes: str, excluding: bool, has_data: bool
+) -> Ledger:
     """Our next revision, with what only they have."""
     if base is None and ours.forgotten != theirs.forgotten:
         raise SplitkeepError(
             "One branch forgot ids, which a merge would bring back.",
             Hint("Pass {}, the manifest they both began from.", Option("base")),
         )
-    joined = ours.revised(_recipe(ours.recipe, theirs.recipe, base.recipe if base else None))
+    recipe = _recipe(ours.recipe, theirs.recipe, base.recipe if base else None)
+    recipe = recipe.meet({"lookalikes": "same"} if lookalikes == "same" else {}, amend=False)
+    joined, theirs = (with_spelling_pins(side.revised(recipe)) for side in (ours, theirs))
     joined = replace(joined, names=tuple(dict.fromkeys([*joined.names, *theirs.names])))
     check_names(joined.names)
     incoming = _recoded(theirs, joined)
     if base is not None:
         joined, incoming = _without_erased(joined, incoming, base), _without_erased(incoming, joined, base)
+    if lookalikes != "new":
+        _refuse_two_spellings(joined, incoming)
     added = incoming.mapping(lambda kind, role, pins: pins.without(joined.table(kind, role).keys))
     metadata = (json.dumps(to_json(side.metadata)) for side in (ours, theirs, base or Ledger()))
     return replace(
@@ -51,9 +60,8 @@ def merged(ours: Ledger, theirs: Ledger, base: Ledger | None, *, excluding: bool
     )
 
 
-def checked_on(rows: Rows, ledger: Ledger, excluding: bool) -> Ledger:
+def checked_on(rows: Rows, held: Held, ledger: Ledger, excluding: bool) -> Ledger:
     """Finds the leaks that only the rows of both branches show, such as a copy that each added."""
-    held = ledger.held(rows)
     held[ID][held[ID] == NEW] = OUT
     if not excluding:
         resolve(rows, held).raise_leaks(ledger.names, Hint("Nothing was written. Pass {}.", _EXCLUDE))
@@ -66,6 +74,15 @@ def unless_unchanged(ledger: Ledger, ours: Ledger) -> Ledger:
     """A merge that adds nothing is no revision. After any other, the tally no longer counts the rows."""
     is_unchanged = digest_of(replace(ledger, revision=ours.revision)) == digest_of(ours)
     return ours if is_unchanged else replace(ledger, tally=None)
+
+
+def _refuse_two_spellings(ours: Ledger, theirs: Ledger) -> None:
+    """One branch may have added `P1`, and the other `p1`."""
+    names = {ID: ID.noun} | ({} if ours.recipe.lookalikes else ours.recipe.group_names)
+    for role, name in names.items():
+        first, second = ours.standing(role), theirs.standing(role)
+        pairs = respelled(first.without(second.keys).keys, second.without(first.keys).keys)
+        refuse_two_spellings(name, pairs, role.is_group)
 
 
 def _recipe(ours: Recipe, theirs: Recipe, base: Recipe | None) -> Recipe:

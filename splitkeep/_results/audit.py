@@ -11,6 +11,7 @@ from splitkeep._core.given import GivenSplit
 from splitkeep._core.keys import Index, Key
 from splitkeep._core.ratios import reading_order
 from splitkeep._core.resolve import crossing
+from splitkeep._core.roles import ID, Role
 
 _LINES = 4 * SHOWN
 
@@ -73,12 +74,12 @@ class Audit:
 
 def audited(given: GivenSplit) -> Audit:
     rows = given.rows
-    roles = rows.roles if given.recipe.id is not None else rows.links
-    leaks = [leak for role, index in roles.items() for leak in _leaks(given, rows.role_name(role), index)]
+    roles = {ID: given.id_forms, **rows.links} if given.recipe.id is not None else rows.links
+    leaks = [leak for role, index in roles.items() for leak in _leaks(given, role, index)]
     return Audit(len(rows), list(map(rows.role_name, roles)), leaks)
 
 
-def _leaks(given: GivenSplit, role_name: str, index: Index) -> Iterator[Leak]:
+def _leaks(given: GivenSplit, role: Role, index: Index) -> Iterator[Leak]:
     # An id that two lists name stands for a row in each.
     columns = [given.splits, *given.overlaps]
     splits, rows = np.concatenate(columns), np.tile(np.arange(len(given.rows)), len(columns))
@@ -89,8 +90,9 @@ def _leaks(given: GivenSplit, role_name: str, index: Index) -> Iterator[Leak]:
     for key, code, row_id in zip(keys, splits[leaking], ids, strict=True):
         found.setdefault(key, {}).setdefault(given.names[code], []).append(row_id)
     for key in sorted(found, key=str):
+        key_as_written = next(iter(found[key].values()))[0] if role == ID else key
         yield Leak(
-            role_name,
-            key,
+            given.rows.role_name(role),
+            key_as_written,
             {name: list(dict.fromkeys(found[key][name])) for name in reading_order(found[key])},
         )

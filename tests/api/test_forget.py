@@ -60,3 +60,28 @@ def test_forget_erases_what_a_file_held_before(tmp_path):
 def test_forget_refuses_what_it_cannot_do_whole(whom, cause, path, branches, refused):
     with refused(path, cause):
         sk.forget(path, visits(range(30)), **whom)
+
+
+def test_a_group_stays_pinned_while_its_other_rows_could_be_absent(path):
+    first = sk.freeze(
+        path, pl.concat([visits(range(30)), visits(range(30), visit=1)]), id="id", group="person"
+    )
+    sk.forget(path, visits(range(30)), ids=visits(range(30))["id"])
+    assert (sk.freeze(path, visits(range(30), visit=2), append=True).column() == first.column()[:30]).all()
+
+
+def test_a_row_that_was_deleted_before_its_group_is_forgotten(path, caplog):
+    data = pl.concat([visits(range(30)), visits([7], visit=1)])
+    sk.freeze(path, data, id="id", group="person")
+    sk.forget(path, data, groups=["person-8"])
+    assert not caplog.text
+    sk.forget(path, data[:30], groups=["person-7"])
+    assert "Unmatched ids remain in the manifest: 'scan-7-1'" in caplog.text
+    sk.forget(path, data[:30], ids=["scan-7-1"])
+    assert not any("-7-" in key for key in pins(path))
+
+
+def test_a_pattern_shows_the_group_of_a_deleted_row(path):
+    ids = [f"person{n // 2}/scan{n}" for n in range(40)]
+    sk.freeze(path, ids, group_pattern="(.*)/")
+    assert sk.forget(path, ids[1:], groups=["person0"]).forgotten == 2

@@ -1,4 +1,5 @@
 import logging
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -151,3 +152,44 @@ def test_a_group_can_be_the_only_key(path):
     first = sk.freeze(path, patients(0, 120), group="patient")
     assert (sk.load(path, patients(0, 240)).column()[120:] == first.column()).all()
     assert len(sk.read_manifest(path).members("val")) == 8
+
+
+def test_a_group_cannot_be_added_while_the_earlier_rows_are_absent(path, refused):
+    sk.freeze(path, patients(0, 100), id="id")
+    with refused(path, "earlier rows are absent"):
+        sk.freeze(path, patients(100, 200), group="patient", amend=True, append=True)
+    assert sk.freeze(path, patients(100, 200), ratios={"train": 1}, amend=True, append=True).revision == 2
+
+
+def test_appending_no_rows_is_a_quiet_day(path, first, refused):
+    patients(0, 0).write_csv("today.csv")
+    before = path.read_bytes()
+    for nothing in (patients(0, 0), "today.csv"):
+        splits = sk.freeze(path, nothing, append=True)
+        assert (len(splits["train"]), splits.revision, path.read_bytes()) == (0, 1, before)
+        assert splits.summary().sizes[0] == 0
+        with refused(path, "no rows"):
+            sk.freeze(path, nothing)
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "cause"),
+    [
+        (range(3 * 10**8), {}, "limit for a manifest"),
+        (range(10**30), {}, "limit for a manifest"),
+        ({f"c{n}": [1, 2] for n in range(17)}, {"id": [f"c{n}" for n in range(17)]}, "limit is 16"),
+        (["a", "b"], {"salt": 10**5000}, "4,000 digits"),
+        (["a", "b"], {"ratios": {"train": 10**400}}, "from 0 to 1"),
+    ],
+    ids=["rows", "rows past len", "id columns", "salt", "ratio"],
+)
+def test_a_limit_is_named(data, settings, cause, path, refused):
+    with refused(path, cause):
+        sk.freeze(path, data, **settings)
+
+
+@pytest.mark.parametrize("name", ["s3://bucket/s.json", "a\0.json"])
+def test_what_is_no_local_path_makes_no_folder(name):
+    with pytest.raises(sk.SplitkeepError, match="URL|NUL"):
+        sk.freeze(name, list("abcde"))
+    assert not list(Path().iterdir())

@@ -125,7 +125,7 @@ def test_lookalikes_can_be_declared_new(run, visits, frozen):
 def test_row_numbers_can_be_declared_real(run, visits):
     visits()
     run("freeze visits.csv --id age")
-    visits(range(90))
+    Path("visits.csv").write_text("age\n" + "\n".join(map(str, range(90))))
     for command in ("check", "freeze"):
         assert "--no-row-numbers" in run(f"{command} visits.csv", 2).stderr
         run(f"{command} visits.csv --no-row-numbers")

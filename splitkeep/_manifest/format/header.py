@@ -8,7 +8,7 @@ from xxhash import xxh3_128
 from splitkeep._base.errors import ManifestError
 from splitkeep._base.wording import few
 from splitkeep._core.recipe import SETTINGS, Recipe
-from splitkeep._manifest.format import metadata
+from splitkeep._manifest.format import metadata, numbering
 from splitkeep._manifest.format.schema import (
     FORMATS,
     HEADER_FORMATS,
@@ -19,7 +19,7 @@ from splitkeep._manifest.format.schema import (
     written_settings,
 )
 from splitkeep._manifest.format.validation import check_header, check_tables, checked_count
-from splitkeep._manifest.ledger import Ledger, Numbering, Tables, Tally
+from splitkeep._manifest.ledger import Ledger, Tables, Tally
 
 
 def header_of(ledger: Ledger) -> Header:
@@ -29,7 +29,7 @@ def header_of(ledger: Ledger) -> Header:
         "recipes": [_recipe_entry(at, recipe) for at, recipe in sorted(ledger.recipes.items())],
         "metadata": metadata.to_json(ledger.metadata),
         "tally": ledger.tally and ledger.tally._asdict(),
-        "numbering": ledger.numbering and ledger.numbering._asdict(),
+        "numbering": ledger.numbering and numbering.to_json(ledger.numbering),
         "forgotten": ledger.forgotten,
     }
     version = _lowest_format(fields, ledger.tables)
@@ -53,7 +53,7 @@ def ledger_of(header: Header, tables: Tables) -> Ledger:
         tables=tables,
         metadata=metadata.from_json(header["metadata"]),
         tally=None if header["tally"] is None else Tally(**header["tally"]),
-        numbering=None if header["numbering"] is None else Numbering(**header["numbering"]),
+        numbering=None if header["numbering"] is None else numbering.from_json(header["numbering"]),
         forgotten=checked_count(header["forgotten"]),
     )
     metadata.to_json(ledger.metadata)  # holds it to the limits
@@ -92,7 +92,7 @@ def _lowest_format(header: Header, tables: Tables) -> int:
     return max(
         *(HEADER_FORMATS[name] for name in header),
         *(RECIPE_FORMATS.get(name, 1) for entry in header["recipes"] for name in entry),
-        *(ROLE_FORMATS.get(role, 1) for _, role in tables),
+        *(ROLE_FORMATS[role] for _, role in tables),
     )
 
 

@@ -10,7 +10,17 @@ from typing import Any
 from splitkeep._base.errors import ManifestError
 from splitkeep._base.wording import brief
 from splitkeep._core.recipe import SETTINGS, Recipe
-from splitkeep._core.roles import COMPANION, CONTENT, ID, MAX_GROUPS, PATTERN, STEM, Role, group_role
+from splitkeep._core.roles import (
+    COMPANION,
+    CONTENT,
+    ID,
+    MAX_GROUPS,
+    PATTERN,
+    STEM,
+    Role,
+    group_role,
+    spelling_role,
+)
 from splitkeep._core.settings import Setting
 
 
@@ -21,8 +31,9 @@ class Additions:
     header: tuple[str, ...]
     recipe: tuple[str, ...]
     roles: tuple[Role, ...]
-    """Besides one for each group of the recipe."""
 
+
+_GROUPS = (PATTERN, *map(group_role, range(MAX_GROUPS)))
 
 FORMATS = {
     1: Additions(
@@ -50,12 +61,12 @@ FORMATS = {
             "content",
             "row_numbers",
         ),
-        roles=(ID, PATTERN, CONTENT, STEM),
+        roles=(ID, *_GROUPS, CONTENT, STEM),
     ),
     2: Additions(
         header=(),
-        recipe=("include", "exclude", "companions", "layout"),
-        roles=(COMPANION,),
+        recipe=("include", "exclude", "companions", "layout", "lookalikes"),
+        roles=(COMPANION, *map(spelling_role, _GROUPS)),
     ),
 }
 NEWEST = max(FORMATS)
@@ -68,7 +79,7 @@ HEADER_FORMATS = {name: number for number, added in FORMATS.items() for name in 
 RECIPE_FORMATS = {name: number for number, added in FORMATS.items() for name in added.recipe}
 ROLE_FORMATS = {role: number for number, added in FORMATS.items() for role in added.roles}
 
-_ROLES = {role.name: role for role in [*ROLE_FORMATS, *map(group_role, range(MAX_GROUPS))]}
+_ROLES = {role.name: role for role in ROLE_FORMATS}
 
 
 class Damage(Exception):

@@ -31,12 +31,6 @@ def check_header(ledger: Ledger) -> None:
             counts.dtype.kind == "i" and 0 <= counts.min() <= counts.max() < 2**31, "its tally has no counts"
         )
         require(set(map(type, tally.labels)) <= {str, type(None)}, "its tally's labels are not text")
-    if (numbering := ledger.numbering) is not None:
-        require(checked_count(numbering.rows), "its numbering has no rows")
-        require(
-            all(isinstance(digest, str) and digest for digest in numbering.digests.values()),
-            "its numbering has an empty digest",
-        )
 
 
 def check_tables(ledger: Ledger) -> None:

@@ -68,3 +68,11 @@ print(assign(keys, id="key", by=sk.Rule()).collect(engine="streaming")["split"].
     assert (
         int(subprocess.check_output([sys.executable, "-c", program], env=environment, timeout=120)) == 400_000
     )
+
+
+def test_a_second_rule_with_the_same_salt_is_refused():
+    frame = pl.DataFrame({"patient": [n // 30 for n in range(30_000)]})
+    train = assign(frame, group="patient", by=sk.Rule()).filter(pl.col("split") == "train").drop("split")
+    with pytest.raises(sk.SplitkeepError, match="already selected"):
+        assign(train, group="patient", by=sk.Rule())
+    assert "val" in assign(train, group="patient", by=sk.Rule(salt=1))["split"]

@@ -68,7 +68,7 @@ def test_tuples_and_integer_keys_come_back(path):
 
 def test_metadata_stays_until_it_is_replaced(path):
     sk.freeze(path, range(10), metadata={"version": 1})
-    sk.freeze(path, range(12))
+    sk.freeze(path, range(12), row_numbers=False)
     assert sk.read_manifest(path).metadata == {"version": 1}
     assert sk.freeze(path, range(12), metadata={"version": 2}).revision == 3
     assert sk.read_manifest(path).metadata == {"version": 2}
