@@ -11,6 +11,7 @@ import polars as pl
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.wording import brief, few
 from splitkeep._core.keys import SEPARATOR
+from splitkeep._core.roles import ID
 from splitkeep._export.files import Link, write_files
 from splitkeep._input.folders.folder import scan
 from splitkeep._input.folders.layout import is_example, without_split_folders
@@ -47,7 +48,7 @@ def members_of(source: Manifest | Splits) -> Members:
     if isinstance(source, Manifest):
         names, coded = list(source.names), source._ledger.names
         ids, codes = source._ids.keys.values, source._ids.splits
-        are_files = len(source._ledger.table(FILE, "id")) > 0
+        are_files = len(source._ledger.table(FILE, ID)) > 0
     else:
         names, coded, ids, codes = list(source), source._names, source._rows.ids.values, source._codes
         are_files = source._rows.files is not None
