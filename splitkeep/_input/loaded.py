@@ -1,8 +1,11 @@
 """The data in memory, and the checks on each column that is read from it."""
 
 from collections.abc import Sized
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
+
+import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
@@ -24,6 +27,14 @@ class Loaded:
     data: Listed | Table
     binding: Binding
     source: Source
+    are_files: bool = False
+    """Whether the rows are files, which are named by their paths."""
+
+    def refuse_no_rows(self) -> None:
+        data = self.data
+        is_empty = not data.height if isinstance(data, Table) else _is_empty(data.values)
+        if is_empty:
+            raise NoRowsError("The data has no rows. Check the path, filter or query that made it.")
 
     def values(self, field: Field) -> Any:
         if not isinstance(field, str):
@@ -35,13 +46,12 @@ class Loaded:
         return self.data.column(field)
 
     def columns(self, what: str, fields: Fields) -> list[Column]:
+        self.refuse_no_rows()
         columns = [as_column(self.values(field), what) for field in fields]
         if isinstance(self.data, Table):
             height = self.data.height
         else:
             height = len(self.data.values if isinstance(self.data.values, Sized) else columns[0])
-        if not height:
-            raise NoRowsError("The data has no rows. Check the path, filter or query that made it.")
         for column in columns:
             if len(column) != height:
                 raise SplitkeepError(
@@ -65,8 +75,21 @@ class Loaded:
         if isinstance(self.source, File):
             for column in columns:
                 refuse_float_text(column, what)
-        return composite(columns, what)
+        return self.detached(composite(columns, what), fields)
+
+    def detached(self, keys: Keys, fields: Fields) -> Keys:
+        """Keys that stay as they are when the caller changes the data in place."""
+        are_ours = isinstance(self.source, File) or all(isinstance(field, list | range) for field in fields)
+        if keys.are_integers and not are_ours:  # Polars and Arrow share a NumPy array's memory
+            return replace(keys, values=pl.Series(keys.ranks.copy()))
+        return replace(keys, values=keys.values.clone())
 
 
 class NoRowsError(SplitkeepError):
     """The data is empty, which a daily job that appends must survive."""
+
+
+def _is_empty(values: Any) -> bool:
+    with suppress(TypeError, OverflowError):  # what has no length is refused as it is read
+        return len(values) == 0
+    return False

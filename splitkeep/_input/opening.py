@@ -1,4 +1,4 @@
-"""Step one: tells what kind of thing was passed as `data`. Nothing is read yet."""
+"""Step one: tells what kind of thing was passed as `data`. No file is read yet."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -8,15 +8,20 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
+from splitkeep._base.foreign.datasets import is_dataset
 from splitkeep._base.foreign.tables import Table, as_table, no_such_column, pandas_index
+from splitkeep._base.foreign.taking import Subset
+from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.inputs import PathLike, Values
 from splitkeep._base.paths import as_path
+from splitkeep._core.origin import RowOrder
+from splitkeep._input.datasets import dataset_table, table_of
 from splitkeep._input.files.file import File
 from splitkeep._input.files.parquet import is_parquet_folder
 from splitkeep._input.folders.rows import Folder
 
 Data: TypeAlias = PathLike | File | pl.LazyFrame | Values
-"""Rows to split: a table, a sequence of ids, an array of rows, or the path of a file or folder."""
+"""Rows to split: a table, a sequence of ids, an array of rows, a dataset of files, or a file or folder."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +36,26 @@ Source: TypeAlias = Listed | Table | pl.LazyFrame | File | Folder
 
 def open_data(data: Data | None, manifest: Path | None = None) -> Source:
     """`manifest` is left out of a folder that it lies in."""
+    refuse_after_fork()
     if isinstance(data, str | os.PathLike):
         path = as_path(data)
         return Folder(path, manifest) if path.is_dir() and not is_parquet_folder(path) else File(path)
     if isinstance(data, File | pl.LazyFrame):
         return data
-    return in_memory(list(data) if isinstance(data, Iterator) else data)
+    if (table := as_table(data)) is not None:
+        return table_of(data, table)
+    if is_dataset(data):
+        dataset = dataset_table(data)
+        is_own_sequence = isinstance(data, Sequence) and not isinstance(data, Subset)
+        if not is_own_sequence and dataset.files is not None:
+            return dataset
+    return Listed(list(data) if isinstance(data, Iterator) else data)
+
+
+def row_order(source: Source) -> RowOrder:
+    if isinstance(source, File):
+        return RowOrder.NOBODY if source.path.is_dir() else RowOrder.FILE
+    return RowOrder.NOBODY if isinstance(source, Folder | pl.LazyFrame) else RowOrder.CALLER
 
 
 def column_names(source: Source) -> list[str] | None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import ContentIds
-from splitkeep._base.foreign.tables import Table
+from splitkeep._base.foreign.tables import Table, kept_index, name_of
 from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._base.wording import few
 from splitkeep._core.classes import Classes, bin_edges, read_classes
@@ -25,10 +25,11 @@ from splitkeep._core.timeline import time_keys
 from splitkeep._input.arguments import Fields
 from splitkeep._input.binding import Binding
 from splitkeep._input.contents import content_ids, digest_contents
+from splitkeep._input.datasets import DataTable, dataset_rows, stands_for_files
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, FolderRows, folder_rows
 from splitkeep._input.loaded import Loaded
-from splitkeep._input.opening import Listed, Source, in_memory, index_of, load_columns
+from splitkeep._input.opening import Listed, Source, in_memory, index_of, load_columns, row_order
 from splitkeep._input.purpose import Purpose
 
 _COLUMNS_TRIED = 30
@@ -46,16 +47,12 @@ def read_rows(
     source: Source, binding: Binding, known_files: KnownFiles | None = None, reread: bool = False
 ) -> Reading:
     """`known_files` and `reread` say how much of a folder must be read."""
-    recipe, folder = binding.recipe, None
-    if isinstance(source, Folder):
-        folder = folder_rows(source, recipe, binding.purpose, known_files, reread)
-        recipe, data = folder.recipe, in_memory(folder.table)
-    else:
-        data = load_columns(source, binding.column_names(optional=False), binding.column_names(optional=True))
-    loaded = Loaded(data, binding, source)
+    loaded, folder = _load(source, binding, known_files, reread)
+    binding = loaded.binding
+    recipe = binding.recipe if folder is None else folder.recipe
     groups = {role: loaded.keys("group", fields) for role, fields in binding.groups.items()}
     rows = _identified(loaded, groups)
-    if binding.purpose is Purpose.CREATE and recipe.id is None and isinstance(data, Listed):
+    if binding.purpose is Purpose.CREATE and recipe.id is None and isinstance(loaded.data, Listed):
         recipe = replace(recipe, id=VALUES)
     if recipe.group_pattern is not None:
         groups[PATTERN] = pattern_groups(rows.ids, recipe.group_pattern)
@@ -77,26 +74,69 @@ def read_rows(
     return Reading(recipe, rows, loaded)
 
 
+def _load(
+    source: Source, binding: Binding, known_files: KnownFiles | None, reread: bool
+) -> tuple[Loaded, FolderRows | None]:
+    recipe, purpose = binding.recipe, binding.purpose
+    if isinstance(source, Folder):
+        whole = folder_rows(source, recipe, purpose, known_files, reread)
+        return Loaded(in_memory(whole.table), binding, source, are_files=True), whole
+    if isinstance(source, DataTable) and source.height and stands_for_files(source, recipe, known_files):
+        table, folder = dataset_rows(source, recipe, purpose, known_files, reread)
+        if folder is None and purpose.only_looks_up:
+            binding = _within(binding, table)
+        return Loaded(table, binding, source, are_files=True), folder
+    data = load_columns(source, binding.column_names(optional=False), binding.column_names(optional=True))
+    return Loaded(data, binding, source), None
+
+
+def _within(binding: Binding, table: Table) -> Binding:
+    """Without what only the files could tell. Those links then count as unchecked."""
+
+    def can_read(fields: Fields) -> bool:
+        return all(field in table.names for field in fields if isinstance(field, str))
+
+    return replace(
+        binding,
+        fields={name: fields for name, fields in binding.fields.items() if can_read(fields)},
+        groups={role: fields for role, fields in binding.groups.items() if can_read(fields)},
+    )
+
+
 def _identified(loaded: Loaded, groups: dict[Role, Keys]) -> Rows:
     """The ids are the first of these that the call has: `id`, the listed values, the times, the groups."""
     binding, data = loaded.binding, loaded.data
-    fields, index = binding.fields.get("id"), index_of(loaded.source)
+    fields = binding.fields.get("id")
     if fields is None and isinstance(data, Listed):
         are_arrays = len(getattr(data.values, "shape", ())) > 1
         fields = (content_ids(data.values) if are_arrays else data.values,)
     if fields is not None:
-        origin = Origin(_carried_names(fields), pandas_index=index)
-        return Rows(
-            loaded.keys("id", fields), origin=origin, ids_are_contents=isinstance(fields[0], ContentIds)
-        )
+        ids = loaded.keys("id", fields)
+        first = loaded.values(fields[0]) if loaded.are_files else fields[0]
+        return Rows(ids, origin=_origin(loaded, fields), ids_are_contents=isinstance(first, ContentIds))
     if "time" in binding.fields:
-        origin = Origin(_carried_names(binding.fields["time"]), time_keys, index)
-        return Rows(time_keys([loaded.one_column("time")], "time"), origin=origin)
+        fields = binding.fields["time"]
+        times = loaded.detached(time_keys([loaded.one_column("time")], "time"), fields)
+        return Rows(times, origin=replace(_origin(loaded, fields), read_ids=time_keys, ids_may_repeat=True))
     if not groups or binding.recipe.id is not None:
+        loaded.refuse_no_rows()
         raise _no_id_error(data)
     fields = tuple(chain(*binding.groups.values()))
     ids = next(iter(groups.values())) if len(groups) == 1 else loaded.keys("group", fields)
-    return Rows(ids, origin=Origin(_carried_names(fields), pandas_index=index))
+    return Rows(ids, origin=replace(_origin(loaded, fields), ids_may_repeat=True))
+
+
+def _origin(loaded: Loaded, id_fields: Fields) -> Origin:
+    # The column `id` of a folder is ours, so another table's `id` may well be something else.
+    names = () if loaded.are_files else _carried_names(id_fields)
+    columns = loaded.data.names if isinstance(loaded.data, Table) else []
+    are_own_columns = bool(names) and set(names) <= set(columns)
+    return Origin(
+        names,
+        pandas_index=kept_index(index_of(loaded.source)),
+        other_columns=frozenset(columns).difference(names) if are_own_columns else (),
+        order=row_order(loaded.source),
+    )
 
 
 def _digests(loaded: Loaded, folder: FolderRows | None) -> list[pl.Series]:
@@ -134,8 +174,8 @@ def _has_labels(data: Listed | Table, names: Fields) -> bool:
 
 def _carried_names(fields: Fields) -> tuple[str, ...]:
     """The names under which a table would carry these columns, if all have one."""
-    names = [field if isinstance(field, str) else getattr(field, "name", None) for field in fields]
-    return tuple(map(str, names)) if all(isinstance(name, str) and name for name in names) else ()
+    names = [field if isinstance(field, str) else name_of(field) for field in fields]
+    return () if None in names else tuple(map(str, names))
 
 
 def _no_id_error(data: Listed | Table) -> SplitkeepError:

@@ -9,6 +9,7 @@ import numpy as np
 from splitkeep._base.arrays import Hashes, Mask, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
+from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.hashing import Salt, checked_salt
 from splitkeep._base.inputs import Indexable, Values
 from splitkeep._base.nesting import take_rows
@@ -46,6 +47,7 @@ class Split:
     @property
     def ids(self) -> list[Key]:
         """The id of each row, in the order of `indices`."""
+        refuse_after_fork()
         return self._rows.ids.take(self._indices).to_list()
 
     def __len__(self) -> int:

@@ -1,47 +1,86 @@
-import os
+import glob
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 
 import splitkeep as sk
 from samples import PETS, write
 
 
-class ImageFolder:
-    """Lists files as torchvision does: by class, then folder by folder, and only images."""
-
-    def __init__(self, root):
-        self.samples = [
-            (os.path.join(folder, name), label)
-            for label, top in enumerate(sorted(entry.path for entry in os.scandir(root) if entry.is_dir()))
-            for folder, _, names in sorted(os.walk(top))
-            for name in sorted(names)
-            if name.endswith(".jpg")
-        ]
+class Globbed(torch.utils.data.Dataset):
+    def __init__(self, paths):
+        self.images = list(paths)
 
     def __len__(self):
-        return len(self.samples)
+        return len(self.images)
 
-    def __getitem__(self, at):
-        return self.samples[at]
-
-
-def test_a_split_lines_up_with_an_image_folder():
-    write([*PETS, "pets/cat-big/1.jpg"])
-    val = sk.freeze("s.json", "pets")["val"]
-    taken = val.take(ImageFolder("pets"))
-    assert [Path(taken[at][0]) for at in range(len(val))] == [Path("pets", id) for id in val.ids]
+    def __getitem__(self, row):
+        return self.images[row]
 
 
+class Picked:
+    def __init__(self, inner, chosen):
+        self.inner, self.chosen = inner, chosen
+
+    def __len__(self):
+        return len(self.chosen)
+
+    def __getitem__(self, row):
+        return self.inner[self.chosen[row]]
+
+
+NAMESAKES = [f"pets/{kind}/{n}.jpg" for kind in ("cat", "dog") for n in range(20)]
+
+
+def frozen(files):
+    write(files)
+    return sk.freeze("s.json", "pets", companions=False)["val"], sk.scan("pets")["path"].to_list()
+
+
+@pytest.mark.parametrize("files", [PETS, NAMESAKES, [*NAMESAKES, "pets/0.jpg", "pets/cat/old/1.jpg"]])
 @pytest.mark.parametrize(
-    ("extra", "message"), [("pets/README.md", "has 40 rows"), ("pets/cat/0/deep.jpg", "not in that order")]
+    "spell", [str, Path, lambda path: Path(path).absolute(), lambda path: path[:-3] + "npy"]
 )
-def test_an_image_folder_with_other_rows_is_refused_and_can_be_loaded(extra, message):
-    write([*PETS, extra])
-    frozen, dataset = sk.freeze("s.json", "pets"), ImageFolder("pets")
-    with pytest.raises(sk.SplitkeepError, match=message):
-        frozen["val"].take(dataset)
-    ids = [Path(path).relative_to("pets") for path, _ in dataset.samples]
-    val = sk.load("s.json", ids)["val"]
-    assert len(val.take(dataset)) == len(val)
-    assert set(val.ids) == set(frozen["val"].ids) - {"README.md"}
+def test_a_file_list_under_any_name_is_compared(files, spell):
+    val, paths = frozen(files)
+    assert list(val.take(Globbed(map(spell, paths)))) == [spell(f"pets/{id}") for id in val.ids]
+    cats = sum("cat" in path for path in paths)
+    for other in (paths[::-1], paths[cats:] + paths[:cats]):
+        with pytest.raises(sk.SplitkeepError, match="not in that order"):
+            val.take(Globbed(map(spell, other)))
+
+
+def test_a_wrapper_of_ones_own_is_seen_through():
+    val, paths = frozen(PETS)
+    backwards = list(range(39, -1, -1))
+    assert list(val.take(Picked(Globbed(paths[::-1]), backwards))) == [f"pets/{id}" for id in val.ids]
+    for inner in (Globbed(paths), paths):
+        with pytest.raises(sk.SplitkeepError, match="not in that order"):
+            val.take(Picked(inner, backwards))
+
+
+def test_a_list_that_is_not_read_neither_clears_nor_condemns_a_dataset():
+    val, paths = frozen(PETS)
+    dataset = Globbed(paths)
+    dataset.as_found, dataset.numbers = paths[::-1], list(range(39, -1, -1))
+    assert list(val.take(dataset)) == [f"pets/{id}" for id in val.ids]
+    dataset.images, dataset.as_found = dataset.as_found, dataset.images
+    with pytest.raises(sk.SplitkeepError, match="not in that order"):
+        val.take(dataset)
+
+
+def test_data_with_no_ids_needs_a_split_of_its_own():
+    val, paths = frozen(NAMESAKES)
+    pixels = np.arange(40.0)
+    for data in (
+        pixels,
+        [Path(path).name for path in paths],
+        torch.utils.data.TensorDataset(torch.zeros(40)),
+    ):
+        with pytest.raises(sk.SplitkeepError, match=r"none of its ids.*sk.scan\(folder\)"):
+            val.take(data)
+    assert val.take((paths, pixels))[1].tolist() == val.indices.tolist()
+    assert sk.load("s.json", sk.scan("pets"))["val"].take(pixels).tolist() == val.indices.tolist()
+    assert len(sk.load("s.json", Globbed(glob.glob("pets/*/*")))["val"].take(pixels)) == len(val)

@@ -1,13 +1,17 @@
 """One view of the tables of pandas, Polars, Arrow and Hugging Face, and of dicts of columns."""
 
+import sys
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
+from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.foreign.taking import take_from
 from splitkeep._base.wording import brief, few, listed
 
 
@@ -17,6 +21,12 @@ class Table:
     height: int
     _get: Callable[[str], Any]
     pandas_index: Any = None
+    media_columns: Sequence[str] = ()
+    """Those that Hugging Face decodes, such as images. Each value is a record of `path` and `bytes`."""
+
+    @property
+    def unique_names(self) -> list[str]:
+        return [name for name, count in Counter(self.names).items() if count == 1]
 
     def column(self, name: str) -> Any:
         found = self.names.count(name)
@@ -39,8 +49,7 @@ def as_table(data: Any) -> Table | None:
     if is_a(data, "pyarrow", "Table", "RecordBatch"):
         return Table(data.column_names, data.num_rows, data.column)
     if is_a(data, "datasets", "Dataset"):
-        # The Arrow format follows the dataset's own row order, and skips its transforms and decoding.
-        return Table(data.column_names, len(data), lambda name: data.with_format("arrow", [name])[:][name])
+        return _hugging_face_table(data)
     if is_a(data, "datasets", "DatasetDict"):
         raise SplitkeepError(f"The data holds several datasets ({few(data)}). Pass one, or concatenate them.")
     return _dict_table(data) if isinstance(data, Mapping) else None
@@ -50,6 +59,32 @@ def pandas_index(data: Any) -> Any:
     if is_a(data, "pandas", "Index"):
         return data
     return data.index if is_a(data, "pandas", "DataFrame", "Series") else None
+
+
+def name_of(column: Any) -> str | None:
+    """The name that a Series or Index has."""
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def index_levels(data: Any) -> list[Any]:
+    """The levels of a pandas index. The default one, which any table of this length has, is none."""
+    index = None if is_a(data, "pandas", "Index") else pandas_index(data)
+    if index is None or (is_a(index, "pandas", "RangeIndex") and index.name is None and index.start == 0):
+        return []
+    return [index.get_level_values(level) for level in range(index.nlevels)]
+
+
+def kept_index(index: Any) -> Any:
+    """A pandas index that no later change of the caller's arrays can reach."""
+    return None if index is None else index.copy(deep=True)
+
+
+def refuse_reordered_file(data: Any) -> None:
+    """pandas numbers a file's rows as it reads them, so its index tells if they were sorted since."""
+    index = pandas_index(data)
+    if index is not None and index.name is None and index.dtype.kind == "i" and index.is_unique:
+        refuse_reordered(sys.modules["pandas"].RangeIndex(len(index)), data)
 
 
 def refuse_reordered(expected: Any, data: Any) -> None:
@@ -63,6 +98,22 @@ def refuse_reordered(expected: Any, data: Any) -> None:
             f"index starts {few(found)}, and the other {few(expected)}. Put both in one order or, if only "
             "the index differs, pass the values with .to_numpy()."
         )
+
+
+def _hugging_face_table(dataset: Any) -> Table:
+    def column(name: str) -> Any:
+        # The Arrow format follows the dataset's own row order, and skips its transforms and decoding.
+        return dataset.with_format("arrow", [name])[:][name]
+
+    media = [name for name, feature in dataset.features.items() if hasattr(feature, "decode")]
+    return Table(dataset.column_names, len(dataset), column, media_columns=media)
+
+
+def few_rows(table: Any, rows: Positions) -> Table | None:
+    """A few rows of a table. Hugging Face's own `select` would hash the dataset for each column."""
+    if is_a(table, "datasets", "Dataset"):
+        return as_table(table.with_format("arrow")[rows.tolist()])
+    return as_table(take_from(table, rows))
 
 
 def _pandas_table(frame: Any) -> Table:

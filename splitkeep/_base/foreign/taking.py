@@ -27,7 +27,8 @@ def length(column: Any) -> int | None:
 
 def take_from(column: Any, rows: Positions) -> Any:
     if isinstance(column, list | tuple | range):
-        return (tuple if isinstance(column, tuple) else list)(map(column.__getitem__, rows.tolist()))
+        taken = [column[row] for row in rows.tolist()]
+        return tuple(taken) if isinstance(column, tuple) else taken
     if isinstance(column, np.ndarray | pl.DataFrame | pl.Series | ContentIds):
         return column[rows]
     if is_a(column, "pandas", "DataFrame", "Series", "Index", "Categorical") or is_a(

@@ -1,0 +1,49 @@
+"""Values of any library as Python's own, and the fields of those that are records."""
+
+import dataclasses
+from collections.abc import Hashable, Mapping
+from operator import attrgetter, itemgetter
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from splitkeep._base.foreign.kinds import is_a
+
+_MOST_FIELDS = 64
+
+
+def plain_values(column: Any) -> list[Any]:
+    if isinstance(column, np.ndarray) and column.dtype.names:
+        return [dict(zip(column.dtype.names, row, strict=True)) for row in column.tolist()]
+    for method in ("to_pylist", "tolist", "to_list"):
+        if hasattr(column, method):
+            return list(getattr(column, method)())
+    return list(np.asarray(column).tolist() if hasattr(column, "__array__") else column)
+
+
+def fields_of(record: Any) -> dict[Hashable, Any]:
+    """By name or position. A plain value has none, and nor has a long sequence, such as one of tokens."""
+    if isinstance(record, str | bytes | int | float | PurePath) or hasattr(record, "shape"):
+        return {}
+    if isinstance(record, Mapping | tuple | list):
+        if len(record) > _MOST_FIELDS:
+            return {}
+        return dict(record) if isinstance(record, Mapping) else dict(enumerate(record))
+    if dataclasses.is_dataclass(record):
+        return {field.name: getattr(record, field.name, None) for field in dataclasses.fields(record)}
+    return dict(getattr(record, "__dict__", {}))
+
+
+def field_of(records: Any, key: Any) -> Any:
+    """One of `fields_of` for a whole column."""
+    if isinstance(records, pl.Series) and records.dtype == pl.Struct:
+        return records.struct.field(key)
+    if is_a(records, "pyarrow", "ChunkedArray", "StructArray") and hasattr(records.type, "get_field_index"):
+        return records.flatten()[records.type.get_field_index(key)]
+    if isinstance(records, np.ndarray) and records.dtype.names:
+        return records[key]
+    values = plain_values(records)
+    getter = itemgetter(key) if isinstance(values[0], Mapping | tuple | list) else attrgetter(key)
+    return list(map(getter, values))

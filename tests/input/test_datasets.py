@@ -1,0 +1,121 @@
+import shutil
+from pathlib import Path
+
+import datasets
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from vision import torchvision
+
+import splitkeep as sk
+from samples import by_id
+
+ImageFolder = torchvision.datasets.ImageFolder
+
+
+def draw(path, seed):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 255, (8, 8, 3), np.uint8)).save(path)
+
+
+@pytest.fixture(autouse=True)
+def _plants():
+    for n in range(40):
+        draw(f"plants/{'leaf' if n % 2 else 'leaf blight'}/{n}.png", n)
+
+
+def image_folder():
+    dataset = datasets.load_dataset("imagefolder", data_dir="plants", cache_dir="cache", split="train")
+    return dataset.cast_column("image", datasets.Image(decode=False))
+
+
+def embedded():
+    images = [{"bytes": path.read_bytes(), "path": None} for path in Path("plants").glob("*/*")]
+    return datasets.Dataset.from_dict({"picture": images}).cast_column("picture", datasets.Image())
+
+
+class Named:
+    def __init__(self, root):
+        self.where = Path(root)
+        self.names = sorted(
+            (path.relative_to(root).as_posix() for path in Path(root).glob("*/*")), reverse=True
+        )
+
+    def __len__(self):
+        return len(self.names)
+
+    def __getitem__(self, row):
+        return self.where / self.names[row]
+
+
+KINDS = {
+    "torchvision": lambda: ImageFolder("plants"),
+    "own": lambda: Named("plants"),
+    "hugging face": lambda: image_folder().shuffle(seed=0),
+    "scan": lambda: sk.scan("plants"),
+    "subset": lambda: torch.utils.data.Subset(ImageFolder("plants"), np.arange(40)[::-1]),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_a_dataset_meets_a_folders_manifest_by_path(kind):
+    frozen, dataset = sk.freeze("s.json", "plants"), kind()
+    loaded = sk.load("s.json", dataset)
+    assert by_id(loaded) == by_id(frozen)
+    assert len(loaded["val"].take(dataset)) == 8
+    assert sk.check("s.json", dataset).checked == sk.check("s.json", "plants").checked
+    assert sk.freeze("s.json", dataset).revision == frozen.revision
+
+
+def test_hugging_face_lists_a_folder_in_another_order():
+    val, dataset = sk.freeze("s.json", "plants")["val"], image_folder()
+    with pytest.raises(sk.SplitkeepError, match="not in that order"):
+        val.take(dataset)
+    taken = sk.load("s.json", dataset)["val"].take(dataset)
+    assert {row["image"]["path"].split("plants/")[1] for row in taken} == set(val.ids)
+
+
+def test_torchvision_lines_up_with_the_folder_until_its_samples_are_reordered():
+    val, dataset = sk.freeze("s.json", "plants")["val"], ImageFolder("plants")
+    assert [dataset.samples[row][0] for row in val.take(dataset).indices] == [
+        f"plants/{id}" for id in val.ids
+    ]
+    dataset.samples = dataset.samples[::-1]  # `imgs` keeps the old order
+    with pytest.raises(sk.SplitkeepError, match="not in that order"):
+        val.take(dataset)
+    rows = sk.load("s.json", dataset)["val"].take(dataset).indices
+    assert {dataset.samples[row][0] for row in rows} == {f"plants/{id}" for id in val.ids}
+
+
+def test_a_dataset_of_one_class_keeps_the_folders_ids_also_for_new_files():
+    frozen = by_id(sk.freeze("s.json", "plants"))
+    leaves = torch.utils.data.Subset(ImageFolder("plants"), range(20))
+    assert by_id(sk.load("s.json", leaves)) == {id: name for id, name in frozen.items() if "leaf/" in id}
+    draw("plants/leaf/new.png", 99)
+    added = sk.freeze("s.json", torch.utils.data.Subset(ImageFolder("plants"), [20]), append=True)
+    assert list(by_id(added)) == ["leaf/new.png"]
+
+
+def test_copies_are_checked_where_the_files_can_be_reached():
+    frozen = sk.freeze("s.json", "plants")
+    shutil.copy(f"plants/{frozen['train'].ids[0]}", f"plants/{frozen['val'].ids[0]}")
+    dataset = ImageFolder("plants")
+    assert frozen["val"].ids[0] in sk.check("s.json", dataset).leaking
+    shutil.rmtree("plants")
+    assert by_id(sk.load("s.json", dataset)) == by_id(frozen)
+    assert not (report := sk.check("s.json", dataset))
+    assert "content" in report.unchecked
+    with pytest.raises(sk.SplitkeepError, match="cannot be read from here"):
+        sk.freeze("s.json", dataset)
+
+
+def test_images_that_hugging_face_holds_itself_are_known_by_their_bytes():
+    shutil.copy("plants/leaf/1.png", "plants/leaf/copy.png")
+    assert by_id(sk.freeze("s.json", "plants")) == by_id(sk.load("s.json", embedded()))
+
+
+def test_ids_that_are_passed_still_name_a_datasets_rows():
+    ids = [f"row{n}" for n in range(40)]
+    assert sk.freeze("s.json", ImageFolder("plants"), id=ids) == sk.freeze("t.json", ids)
+    assert sk.load("s.json", ImageFolder("plants"), id=ids) == sk.load("t.json", ids)
