@@ -52,12 +52,12 @@ def test_a_full_disk(path, refused):
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
     try:
         with refused(path, "Cannot write.*as it was", sk.ManifestError):
-            sk.freeze(path, range(50_000))
+            sk.freeze(path, range(50_000), row_numbers=False)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert not list(path.parent.glob("*.tmp"))
-    assert sk.freeze(path, range(50_000)).revision == 2
+    assert sk.freeze(path, range(50_000), row_numbers=False).revision == 2
 
 
 def test_a_path_that_cannot_be_read_or_written(tmp_path):

@@ -10,6 +10,7 @@ import polars as pl
 
 from splitkeep._base.atomic import replacing
 from splitkeep._base.errors import ManifestError, SplitkeepError
+from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.hints import Call, Hint
 from splitkeep._base.paths import as_path
 from splitkeep._base.wording import brief
@@ -17,6 +18,7 @@ from splitkeep._manifest.format import json_encoding, parquet_encoding
 from splitkeep._manifest.format.header import header_of, ledger_of
 from splitkeep._manifest.format.schema import MAX_KEYS, Damage
 from splitkeep._manifest.ledger import Ledger
+from splitkeep._manifest.store.lock import locked
 
 Result = TypeVar("Result")
 
@@ -25,6 +27,7 @@ _TOO_LARGE = "Use a .parquet manifest for millions of rows, and sk.Rule past tha
 
 
 def manifest_path(path: object) -> Path:
+    refuse_after_fork()
     if not isinstance(path, str | os.PathLike):
         raise SplitkeepError(
             f"The manifest's path is of type {type(path).__name__}. Pass the path first, as in "
@@ -54,12 +57,10 @@ def update(path: Path, plan: Callable[[Ledger | None], tuple[Ledger, Result]]) -
     ledger, result = plan(stored)
     if ledger is stored:
         return result, False
-    from filelock import FileLock
-
     target = path.resolve()  # through a link, so that all its names share one lock and one file
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_name(f".{target.name}.lock")):
+        with locked(target):
             if (latest := _read(path)) != raw:
                 stored = None if latest is None else _decode(path, latest)
                 ledger, result = plan(stored)
@@ -90,16 +91,18 @@ def _encoding_of(raw: bytes) -> ModuleType:
 
 def _read(path: Path) -> bytes | None:
     try:
-        with path.open("rb", buffering=0) as file:
+        with path.open("rb") as file:
             limit = _encoding_of(file.read(4)).MAX_BYTES
             if (size := os.fstat(file.fileno()).st_size) > limit:
                 raise ManifestError(
                     f"{brief(str(path))} has {size:,} bytes, and the limit is {limit >> 30} GiB. {_TOO_LARGE}"
                 )
             file.seek(0)
-            return file.readall()
+            return file.read(size)
     except FileNotFoundError:
         return None
+    except MemoryError as error:
+        raise _out_of_memory(path) from error
     except OSError as error:
         raise ManifestError(f"Cannot read {brief(str(path))}: {error.strerror}. Check the path.") from error
 
@@ -109,14 +112,18 @@ def _decode(path: Path, raw: bytes) -> Ledger:
         return ledger_of(*_encoding_of(raw).decode(raw))
     except ManifestError as error:
         raise ManifestError(brief(str(path)), *error.parts) from None
+    except MemoryError as error:
+        raise _out_of_memory(path) from error
     except (Exception, pl.exceptions.PanicException) as error:
-        if isinstance(error, MemoryError):
-            raise
         fault = str(error) if isinstance(error, Damage) else f"a part of it is malformed ({brief(error)})"
         raise ManifestError(
             f"{brief(str(path))} is damaged or was edited: {fault}. It was left as it is; restore it from "
             "version control or a backup."
         ) from error
+
+
+def _out_of_memory(path: Path) -> ManifestError:
+    return ManifestError(f"There is not enough memory to read {brief(str(path))}. {_TOO_LARGE}")
 
 
 def _encode(ledger: Ledger, encoding: ModuleType) -> bytes:
