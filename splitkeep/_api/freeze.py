@@ -17,7 +17,7 @@ from splitkeep._core.ratios import Ratios, check_names
 from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
 from splitkeep._input.arguments import read_arguments, settings_among
-from splitkeep._input.folders.folder import refuse_split_folders
+from splitkeep._input.folders.rows import refuse_split_folders
 from splitkeep._input.loaded import NoRowsError
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose

@@ -16,7 +16,7 @@ from splitkeep._core.stateless import by_hash, by_time
 from splitkeep._core.timeline import cut_by_time
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.binding import bind
-from splitkeep._input.folders.folder import refuse_split_folders
+from splitkeep._input.folders.rows import refuse_split_folders
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import read_rows

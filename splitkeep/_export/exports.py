@@ -9,12 +9,16 @@ import numpy as np
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Hint, Option
+from splitkeep._base.paths import as_path
 from splitkeep._base.wording import brief, few
 from splitkeep._core.keys import SEPARATOR
 from splitkeep._core.roles import ID
-from splitkeep._export.files import Link, write_files
-from splitkeep._input.folders.folder import scan
-from splitkeep._input.folders.layout import is_example, without_split_folders
+from splitkeep._export.files import Directory, Entry, Link, write_files
+from splitkeep._input.folders.labelling import labels_of
+from splitkeep._input.folders.layout import Tree
+from splitkeep._input.folders.listing import list_files
+from splitkeep._input.folders.survey import survey
 from splitkeep._manifest.ledger import FILE
 from splitkeep._results.manifest import Manifest
 from splitkeep._results.splits import Splits
@@ -37,6 +41,9 @@ class Members:
     excluded: int
     are_files: bool
     """Whether the data is a folder, all of whose files are rows."""
+    folders_are_groups: bool
+    is_example: pl.Series | None
+    """False for annotations. None if the data was not read as a folder."""
 
     @property
     def sizes(self) -> Sizes:
@@ -48,14 +55,24 @@ def members_of(source: Manifest | Splits) -> Members:
     if isinstance(source, Manifest):
         names, coded = list(source.names), source._ledger.names
         ids, codes = source._ids.keys.values, source._ids.splits
-        are_files = len(source._ledger.table(FILE, ID)) > 0
+        are_files, examples = len(source._ledger.table(FILE, ID)) > 0, None
+        groups = source._ledger.recipe.group_names
     else:
-        names, coded, ids, codes = list(source), source._names, source._rows.ids.values, source._codes
-        are_files = source._rows.files is not None
-    table = pl.DataFrame({"id": ids, "code": codes}).filter(codes >= 0)
+        rows = source._rows
+        names, coded, ids, codes = list(source), source._names, rows.ids.values, source._codes
+        are_files, groups = rows.files is not None, rows.group_names
+        examples = rows.of_examples(codes) >= 0 if are_files else None
+    table = pl.DataFrame({"id": ids, "code": codes, "is_example": examples}).filter(codes >= 0)
     table = table.sort("id") if isinstance(source, Manifest) else table.unique("id", maintain_order=True)
-    splits = pl.Series(coded).gather(table["code"])
-    return Members(names, table["id"], splits, int(np.sum(codes < 0)), are_files)
+    return Members(
+        names,
+        table["id"],
+        splits=pl.Series(coded).gather(table["code"]),
+        excluded=int(np.sum(codes < 0)),
+        are_files=are_files,
+        folders_are_groups="folder" in groups.values(),
+        is_example=None if examples is None else table["is_example"],
+    )
 
 
 def export_table(members: Members, path: Path, raw: bool = False) -> Sizes:
@@ -78,9 +95,9 @@ def export_lists(members: Members, folder: Path, root: Path | None = None) -> Si
     """Ids or, with a `root`, absolute paths. YOLO finds an image's labels itself, so these are not listed."""
     _check_file_names(members)
     if root is not None:
-        ids = members.ids.cast(pl.String)
-        listed = is_example(ids)
-        members = replace(members, ids=_paths(ids, root).filter(listed), splits=members.splits.filter(listed))
+        files = _files(members.ids, root)
+        listed = _are_examples(files) if members.is_example is None else members.is_example
+        members = replace(members, ids=files["path"].filter(listed), splits=members.splits.filter(listed))
     lines = members.ids.cast(pl.String)
     if len(broken := lines.filter(lines.str.contains(r"[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]|^\s|\s$"))):
         raise SplitkeepError(
@@ -95,16 +112,22 @@ def export_lists(members: Members, folder: Path, root: Path | None = None) -> Si
 def export_links(members: Members, folder: Path, root: Path) -> Sizes:
     """`folder/split/id` links to each file. An adopted tree's own train or val folder is dropped."""
     _check_file_names(members)
-    ids = members.ids.cast(pl.String)
-    paths, names = _paths(ids, root), members.splits + "/" + without_split_folders(ids)
-    if len(twins := ids.filter(names.is_duplicated())):
+    files = _files(members.ids, root)
+    places = Tree(files["id"]).without_splits() + files["id"].str.extract("([^/]*)$")
+    names = members.splits + "/" + places
+    if len(twins := files["id"].filter(names.is_duplicated())):
         raise SplitkeepError(f"{few(twins, len(twins))} would share a link. Rename one file of each pair.")
-    write_files(folder, dict(zip(names.to_list(), map(Link, paths.to_list()), strict=True)), record="links")
+    entries: dict[str, Entry] = dict(zip(names.to_list(), map(Link, files["path"].to_list()), strict=True))
+    if not members.folders_are_groups:
+        # Tools number the classes by the folders that they find, so a missing one would shift the rest.
+        classes = _class_folders(files, places)
+        entries |= {f"{split}/{name}": Directory() for split in members.names for name in classes}
+    write_files(folder, entries, record="links")
     return members.sizes
 
 
 def refuse_inside(out: Path, data: Path) -> None:
-    if out.resolve().is_relative_to(data.resolve()):
+    if as_path(out).resolve().is_relative_to(as_path(data).resolve()):
         raise SplitkeepError(
             f"{brief(str(out))} lies in {brief(str(data))}, so it would become part of the data. Put it "
             "beside that folder."
@@ -128,8 +151,11 @@ def _refuse_formulas(table: pl.DataFrame) -> None:
         if len(formulas := cells.filter(cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER))):
             formulas = formulas.unique(maintain_order=True)
             raise SplitkeepError(
-                f"A spreadsheet would run {few(formulas, len(formulas))} as a formula. Export to a .parquet "
-                "file, or pass --raw to write the CSV all the same."
+                f"A spreadsheet would run {few(formulas, len(formulas))} as a formula.",
+                Hint(
+                    "Export to a .parquet file, or pass {} to write the CSV all the same.",
+                    Option("raw", True),
+                ),
             )
 
 
@@ -143,13 +169,29 @@ def _check_file_names(members: Members) -> None:
         )
 
 
-def _paths(ids: pl.Series, root: Path) -> pl.Series:
-    """Looked up in the listing, so that an id such as `../x` leads nowhere, and accents are as on disk."""
-    files = scan(os.path.abspath(root))
-    paths = ids.replace_strict(files["id"], files["path"], default=None, return_dtype=pl.String)
-    if len(absent := ids.filter(paths.is_null())):
+def _files(ids: pl.Series, root: Path) -> pl.DataFrame:
+    """Each `id` with its `path`. These are looked up, so `../x` leads nowhere, and accents are as on disk."""
+    listing = list_files(Path(os.path.abspath(as_path(root))))
+    files = ids.cast(pl.String).to_frame("id").join(listing, "id", how="left", maintain_order="left")
+    if len(absent := files["id"].filter(files["path"].is_null())):
         raise SplitkeepError(
             f"{brief(str(root))} has no file {few(absent, len(absent))}. Its files are "
-            f"{few(files['id'], len(files))}. Check the folder, or pass today's data to export only its rows."
+            f"{few(listing['id'], len(listing))}. Check the folder, or pass today's data to export only its "
+            "rows."
         )
-    return paths
+    return files
+
+
+def _are_examples(files: pl.DataFrame) -> pl.Series:
+    found = survey(files)
+    return files["id"].is_in(found.files["id"].filter(~found.pairing().describes).implode())
+
+
+def _class_folders(files: pl.DataFrame, places: pl.Series) -> set[str]:
+    """Each class folder, with the way to it within a split."""
+    found = survey(files)
+    labelled = found.files.select("id", label=labels_of(found))
+    directories = files.select("id", directory=places.str.replace("[^/]*$", ""))
+    pairs = labelled.drop_nulls().join(directories, "id").select("directory", "label").unique()
+    ways = (f"/{directory}".partition(f"/{label}/") for directory, label in pairs.iter_rows())
+    return {f"{above}{label}".strip("/") for above, label, _ in ways if label}

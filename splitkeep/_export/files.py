@@ -11,11 +11,15 @@ from xxhash import xxh3_128_hexdigest
 
 from splitkeep._base.atomic import replacing
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.paths import as_path
 from splitkeep._base.progress import with_progress
 from splitkeep._base.wording import brief, few
 
 RECORD_SUFFIX = ".splitkeep-export"
 _BATCH = 1000
+_DIRECTORY_MARK = "folder"
+_NO_PRIVILEGE = 1314
+"""Windows' ERROR_PRIVILEGE_NOT_HELD."""
 _ESCAPES = re.compile(r"(^|/)\.{0,2}(/|$)|\0" + (r"|[\\:]" if os.name == "nt" else ""))
 
 
@@ -24,13 +28,19 @@ class Link:
     target: str
 
 
-Entry = bytes | Link
+@dataclass(frozen=True)
+class Directory:
+    """A folder that must exist, even if it is empty."""
+
+
+Entry = bytes | Link | Directory
 Marks = dict[str, list[str]]
 """By relative name, the fingerprints of what an export may have left there."""
 
 
 def write_files(folder: Path, entries: dict[str, Entry], record: str) -> None:
     """Makes `folder` hold `entries` in place of the last export's. If anything is in the way, it stops."""
+    folder = as_path(folder)
     record_path = Path(os.fsdecode(_on_disk(folder, f".{record}{RECORD_SUFFIX}")))
     try:
         earlier = _read_record(record_path)
@@ -42,8 +52,13 @@ def write_files(folder: Path, entries: dict[str, Entry], record: str) -> None:
         # Both are recorded before either changes, so an interrupted export can be run again.
         marks = {name: [mark] for name, mark in planned.items()}
         _write_record(record_path, marks | {name: [found[name], *marks.get(name, ())] for name in stale})
-        _remove(folder, [name for name in stale if not isinstance(entries.get(name), bytes)])
-        _create(folder, {name: entries[name] for name in planned if found.get(name) != planned[name]})
+        rewritten = {name for name in stale if isinstance(entries.get(name), bytes)}
+        _remove(folder, {name: found[name] for name in stale if name not in rewritten})
+        # Removing may have taken an emptied folder along.
+        intact = {
+            name for name, mark in found.items() if mark == planned.get(name) and mark != _DIRECTORY_MARK
+        }
+        _create(folder, {name: entry for name, entry in entries.items() if name not in intact})
         _write_record(record_path, marks)
     except OSError as error:
         raise SplitkeepError(
@@ -52,11 +67,19 @@ def write_files(folder: Path, entries: dict[str, Entry], record: str) -> None:
 
 
 def _fingerprint(entry: Entry) -> str:
-    return (
-        "link " + xxh3_128_hexdigest(entry.target.encode())
-        if isinstance(entry, Link)
-        else xxh3_128_hexdigest(entry)
-    )
+    match entry:
+        case Link(target):
+            return "link " + xxh3_128_hexdigest(_without_long_path_prefix(target).encode())
+        case Directory():
+            return _DIRECTORY_MARK
+    return xxh3_128_hexdigest(entry)
+
+
+def _without_long_path_prefix(target: str) -> str:
+    r"""Windows reads a link back with `\\?\` before its target."""
+    if target.startswith("\\\\?\\UNC\\"):
+        return "\\" + target.removeprefix("\\\\?\\UNC")
+    return target.removeprefix("\\\\?\\")
 
 
 def _survey(folder: Path, names: list[str]) -> dict[str, str]:
@@ -80,6 +103,8 @@ def _survey(folder: Path, names: list[str]) -> dict[str, str]:
 def _fingerprint_at(path: bytes) -> str:
     if os.path.islink(path):
         return _fingerprint(Link(os.readlink(path).decode(errors="replace")))
+    if os.path.isdir(path):
+        return _DIRECTORY_MARK
     return _fingerprint(Path(os.fsdecode(path)).read_bytes()) if os.path.isfile(path) else "not a file"
 
 
@@ -91,12 +116,14 @@ def _refuse_foreign(folder: Path, names: list[str]) -> None:
         )
 
 
-def _remove(folder: Path, names: list[str]) -> None:
-    for name in names:
+def _remove(folder: Path, marks: dict[str, str]) -> None:
+    directories = {name for name, mark in marks.items() if mark == _DIRECTORY_MARK}
+    for name in marks.keys() - directories:
         os.unlink(_on_disk(folder, name))
-    for parent in reversed(_parents(names)):  # an emptied class folder would still count as a class
+    # An emptied class folder would still count as a class.
+    for name in sorted(directories.union(_parents(list(marks))), reverse=True):
         with suppress(OSError):
-            os.rmdir(_on_disk(folder, parent))
+            os.rmdir(_on_disk(folder, name))
 
 
 def _create(folder: Path, entries: dict[str, Entry]) -> None:
@@ -108,9 +135,23 @@ def _create(folder: Path, entries: dict[str, Entry]) -> None:
         for name in batch:
             entry, path = entries[name], _on_disk(folder, name)
             if isinstance(entry, Link):
-                os.symlink(entry.target.encode(), path)
+                _link(entry, path)
+            elif isinstance(entry, Directory):
+                os.makedirs(path, exist_ok=True)
             else:
                 _write_whole(Path(os.fsdecode(path)), entry)
+
+
+def _link(link: Link, path: bytes) -> None:
+    try:
+        os.symlink(link.target.encode(), path)
+    except OSError as error:
+        if getattr(error, "winerror", None) != _NO_PRIVILEGE:
+            raise
+        raise SplitkeepError(
+            "Windows lets this account make no links. Turn on Developer Mode, run as an administrator, or "
+            "export lists or a table instead."
+        ) from error
 
 
 def _write_whole(path: Path, content: bytes) -> None:
@@ -136,8 +177,11 @@ def _write_record(path: Path, marks: Marks) -> None:
 
 def _parents(names: list[str]) -> list[str]:
     """Every folder on the way to these names, each before those inside it."""
-    direct = {name.rpartition("/")[0] for name in names} - {""}
-    return sorted(direct.union(_parents(list(direct)))) if direct else []
+    parents: set[str] = set()
+    for name in names:
+        while (name := name.rpartition("/")[0]) and name not in parents:
+            parents.add(name)
+    return sorted(parents)
 
 
 def _on_disk(folder: Path, name: str) -> bytes:

@@ -14,6 +14,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import ContentIds, as_column
+from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.inputs import Values
 from splitkeep._base.progress import with_progress
 from splitkeep._base.wording import brief
@@ -154,5 +155,6 @@ def content_ids(contents: Values) -> ContentIds:
     >>> first == third != second
     True
     """
+    refuse_after_fork()
     digests = digest_contents(as_column(contents, "content"))
     return ContentIds(digests.fill_null(xxh3_128_hexdigest(b"")))

@@ -93,7 +93,7 @@ def test_yolo_lists_hold_the_paths_of_images_alone(run, facts, tree):
         ]
     )
     run("freeze set")
-    assert facts("export set --lists out")["annotations"] == 11
+    assert facts("export set --lists out")["annotations"] == 10
     listed = {line: path.stem for path in Path("out").glob("*.txt") for line in path.read_text().splitlines()}
     assert listed == {os.path.abspath(f"set/{id}"): name for id, name in pinned().items() if ".jpg" in id}
 

@@ -1,102 +1,82 @@
-"""What a tree's folder and file names mean: splits, classes, and files that annotate others."""
+"""What a tree's folders mean: splits, roles such as `images` and `masks`, and classes."""
+
+import re
+from collections.abc import Iterable
 
 import polars as pl
 
-_IMAGE_FOLDERS = "images|jpegimages"
-_ANNOTATION_FOLDERS = "labels|masks|annotations"
-_PARALLEL_FOLDERS = f"{_IMAGE_FOLDERS}|{_ANNOTATION_FOLDERS}"
-_SPLIT_WORD = r"(?:^|[^a-z])(train|val|dev|eval|test)(?:ing|id|idation|uation)?(?:set)?(?:$|[^a-z])"
-_SPLIT_KIND = pl.col("name").str.to_lowercase().str.extract(_SPLIT_WORD)
-_IS_SPLIT = _SPLIT_KIND.is_not_null()
-# An extension has a letter, so the numbered files `scan.001` and `scan.002` are not one stem.
-_EXTENSION = r"(?i)([^/])\.\d?[a-z][a-z0-9]{0,7}(?:\.(?:gz|bz2|xz|zst))?$"
-_NOTE = r"(?i)\.(?:txt|xml|json|yaml|yml|csv|cls|lab|caption)$"
-_MEDIA = (
-    r"(?i)\.(?:jpe?g|png|bmp|gif|tiff?|webp|heic|avif|p[bgp]m|dcm|nii(?:\.gz)?"
-    r"|wav|flac|mp[34]|ogg|opus|m4a|avi|mov|mkv|webm)$"
-)
+from splitkeep._input.folders.names import DIRECTORY, IMAGE_FOLDERS, PARALLEL_FOLDERS
+
+_SPLIT_WORD = re.compile(r"(?<![a-z])(train|val|dev|eval|test)(?:ing|id|idation|uation)?(?:set)?(?![a-z])")
 
 
-def stems(ids: pl.Series) -> pl.Series:
-    """One key for files that differ only in extension, or in a parent such as `images` and `labels`.
+class Tree:
+    """The folders that some ids lie in. There are few beside the files, so they are read one by one."""
 
-    Manifests pin these keys, so each depends on its own id alone, and this rule must not change.
-    """
-    parent = f"(?i)(^|/)(?:{_PARALLEL_FOLDERS})/"
-    # A match uses up the slash that the next needs, so `images/labels/` takes a second pass.
-    return (
-        ids.str.replace(_EXTENSION, "${1}")
-        .str.replace_all(parent, "${1}*/")
-        .str.replace_all(parent, "${1}*/")
-    )
+    def __init__(self, ids: pl.Series) -> None:
+        self._directories = ids.cast(pl.String).to_frame("id").select(DIRECTORY).to_series()
+        self._parts: dict[str, list[str]] = {
+            path: path.split("/") if path else [] for path in self._directories.unique()
+        }
+        self.levels: list[set[str]] = [set() for _ in range(max(map(len, self._parts.values()), default=0))]
+        """The folders' names at each depth."""
+        for parts in self._parts.values():
+            for level, name in zip(self.levels, parts, strict=False):
+                level.add(name)
+        self.names = set[str]().union(*self.levels)
+        self._split_depth = next((at for at, names in enumerate(self.levels) if _are_splits(names)), None)
 
+    def splits(self) -> pl.Series | None:
+        """Each file's train, val or test folder (null outside them), or None if the tree has none."""
+        if self._split_depth is None:
+            return None
+        return self._per_file(map(self._split_of, self._parts.values())).alias("split")
 
-def is_annotation(ids: pl.Series, stems: pl.Series) -> pl.Series:
-    """Whether each file only describes another. Unrelated images often have byte-identical labels."""
-    in_folder = pl.col("id").str.contains(f"(?i)(?:^|/)(?:{_ANNOTATION_FOLDERS})/")
-    beside_media = pl.col("id").str.contains(_NOTE) & pl.col("id").str.contains(_MEDIA).any().over("stem")
-    describes = (in_folder & (~in_folder).any().over("stem")) | beside_media
-    return pl.DataFrame({"id": ids, "stem": stems}).select(describes).to_series()
+    def classes(self, roles: Iterable[str] = ()) -> pl.Series:
+        """Each file's top folder, below any split folder, and not counting those that name a role."""
+        skipped, names = set(roles), self.names
+        if any(re.fullmatch(IMAGE_FOLDERS, name.lower()) for name in names):  # else `masks` may be a class
+            skipped |= {name for name in names if re.fullmatch(PARALLEL_FOLDERS, name.lower())}
+        start = 0 if self._split_depth is None else self._split_depth + 1
+        below = (parts[start:] for parts in self._parts.values())
+        return self._per_file(next((name for name in parts if name not in skipped), None) for parts in below)
 
+    def without_splits(self) -> pl.Series:
+        """Each file's directory with a closing slash, as `cat/` for `train/cat/1.jpg`."""
+        return self._per_file(map(self._without_split, self._parts.values()))
 
-def is_example(ids: pl.Series) -> pl.Series:
-    """False for annotations and, among images or sounds, for the likes of `data.yaml` and `README.md`."""
-    examples = ~is_annotation(ids, stems(ids))
-    is_note = ids.str.contains(rf"{_NOTE}|\.md$")
-    mostly_media = (examples & ids.str.contains(_MEDIA)).sum() > (examples & is_note).sum()
-    return examples & ~is_note if mostly_media else examples
+    def _without_split(self, parts: list[str]) -> str:
+        dropped = self._split_depth if self._split_of(parts) else None
+        return "".join(f"{name}/" for depth, name in enumerate(parts) if depth != dropped)
+
+    def _split_of(self, parts: list[str]) -> str | None:
+        if self._split_depth is None or len(parts) <= self._split_depth:
+            return None
+        name = parts[self._split_depth]
+        return name if _SPLIT_WORD.search(name.lower()) else None
+
+    def _per_file(self, by_directory: Iterable[str | None]) -> pl.Series:
+        values = pl.Series(list(by_directory), dtype=pl.String)
+        return self._directories.replace_strict(
+            pl.Series(list(self._parts), dtype=pl.String), values, return_dtype=pl.String
+        )
 
 
 def split_folders(ids: pl.Series) -> pl.Series | None:
     """Each file's train, val or test folder (null outside them), or None if the tree has no such layout."""
-    parents = _parents(ids)
-    folders = _folders(parents)
-    level = _split_level(folders)
-    if level is None:
-        return None
-    return _first_of_each(parents, folders.filter(_IS_SPLIT, depth=level)).alias("split")
+    return Tree(ids).splits()
 
 
-def without_split_folders(ids: pl.Series) -> pl.Series:
-    """`train/cat/1.jpg` as `cat/1.jpg`, if the tree has such a layout."""
-    folders = _folders(_parents(ids))
-    if (level := _split_level(folders)) is None:
-        return ids
-    shortened = ids.str.replace(f"^((?:[^/]+/){{{level}}})[^/]+/", "${1}")
-    in_split = _first_of_each(_parents(ids), folders.filter(_IS_SPLIT, depth=level)).is_not_null()
-    return shortened.zip_with(in_split, ids)
-
-
-def class_folders(ids: pl.Series) -> pl.Series:
-    """Each file's top folder, below any split folder and not counting the likes of `images` and `labels`."""
-    parents = _parents(ids)
-    folders = _folders(parents)
-    has_images = folders["name"].str.contains(f"(?i)^(?:{_IMAGE_FOLDERS})$").any()
-    if (level := _split_level(folders)) is not None:
-        folders = folders.filter(pl.col("depth") > level)
-    if has_images:  # otherwise `masks` may well be a class
-        folders = folders.filter(~pl.col("name").str.contains(f"(?i)^(?:{_PARALLEL_FOLDERS})$"))
-    return _first_of_each(parents, folders).alias("label")
-
-
-def _parents(ids: pl.Series) -> pl.Series:
-    return ids.cast(pl.String).str.replace(r"/?[^/]*$", "")
-
-
-def _folders(parents: pl.Series) -> pl.DataFrame:
-    """A row for each folder along each distinct parent path: `parent`, `name` and `depth`."""
-    paths = parents.unique().to_frame("parent").filter(pl.col("parent") != "")
-    folders = paths.with_columns(name=pl.col("parent").str.split("/")).explode("name")
-    return folders.with_columns(depth=pl.int_range(pl.len()).over("parent"))
-
-
-def _first_of_each(parents: pl.Series, folders: pl.DataFrame) -> pl.Series:
-    first = folders.unique("parent", keep="first")
-    return parents.replace_strict(first["parent"], first["name"], default=None, return_dtype=pl.String)
-
-
-def _split_level(folders: pl.DataFrame) -> int | None:
-    """The first depth that consists mostly of split folders. One `train` among vehicles is a class."""
-    levels = folders.unique(["depth", "name"]).group_by("depth")
-    fitting = levels.agg(fits=(_SPLIT_KIND.drop_nulls().n_unique() > 1) & (2 * _IS_SPLIT.sum() >= pl.len()))
-    return min(fitting.filter("fits")["depth"], default=None)
+def _are_splits(names: set[str]) -> bool:
+    """Whether the folders of one level are splits, and not classes of which one is a `train`."""
+    words = [word for name in names if (word := _SPLIT_WORD.search(name.lower()))]
+    if len({word[1] for word in words}) < 2 or 2 * len(words) < len(names):
+        return False
+    if len(words) == len(names):
+        return True
+    # Beside other folders, two must differ in their split word alone. `train` and `test_tube` do not.
+    kinds_by_rest: dict[str, set[str]] = {}
+    for word in words:
+        rest = word.string[: word.start()] + word.string[word.end() :]
+        kinds_by_rest.setdefault(re.sub(r"[\W\d_]", "", rest), set()).add(word[1])
+    return any(len(kinds) > 1 for kinds in kinds_by_rest.values())

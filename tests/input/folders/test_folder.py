@@ -6,8 +6,20 @@ import pytest
 from xxhash import xxh3_128_hexdigest as xxh3
 
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._input.folders.folder import read_folder, scan
-from splitkeep._input.folders.layout import split_folders, stems
+from splitkeep._core.recipe import Recipe
+from splitkeep._input.folders.folder import scan
+from splitkeep._input.folders.layout import split_folders
+from splitkeep._input.folders.names import with_names
+from splitkeep._input.folders.rows import Folder, folder_rows
+from splitkeep._input.purpose import Purpose
+
+
+def read_folder(folder, skip=None):
+    return folder_rows(Folder(folder, skip), Recipe(), Purpose.CREATE, None, reread=False).table
+
+
+def stems(ids):
+    return with_names(ids.to_frame("id"))["stem"]
 
 
 @pytest.fixture
@@ -22,9 +34,9 @@ def tree(tmp_path):
 
 
 def test_files_are_sorted_by_path_parts_and_labelled_by_their_top_folder(tree):
-    folder = tree(["cat-big/1.jpg", "cat/sub/2.jpg", "cat/1.jpg", "notes.txt"])
+    folder = tree(["cat-big/1.jpg", "cat/sub/2.jpg", "cat/1.jpg", "stray.jpg"])
     table = scan(str(folder))
-    assert table["id"].to_list() == ["cat/1.jpg", "cat/sub/2.jpg", "cat-big/1.jpg", "notes.txt"]
+    assert table["id"].to_list() == ["cat/1.jpg", "cat/sub/2.jpg", "cat-big/1.jpg", "stray.jpg"]
     assert table["label"].to_list() == ["cat", "cat", "cat-big", None]
     assert [Path(path) for path in table["path"]] == [folder / name for name in table["id"]]
 
@@ -100,12 +112,6 @@ def test_an_unreadable_file_is_named(tree):
         read_folder(folder)
 
 
-def test_only_new_and_resized_files_are_read(tree):
-    folder = tree({"kept": b"12", "new": b"34", "resized": b"567", "void": b""})
-    known = pl.DataFrame({"id": ["resized", "kept", "gone"], "size": [2, 2, 2], "digest": ["r", "k", "g"]})
-    assert read_folder(folder, known)["digest"].to_list() == ["k", xxh3(b"34"), xxh3(b"567"), None]
-
-
 def test_a_manifest_inside_the_folder_is_not_data(tree):
     folder = tree(["a.jpg", "splits.json", "splits.json.lock", "cat/splits.json"])
     assert read_folder(folder, skip=folder / "cat/../splits.json")["id"].to_list() == [
@@ -154,6 +160,8 @@ def test_equal_documents_link_even_beside_their_annotations(tree):
         (["images/train/1", "labels/val2017/1"], ["train", "val2017"], [None, None]),
         (["pets/test/dog/1", "pets/train/cat/1"], ["test", "train"], ["dog", "cat"]),
         (["test/test/1", "train/train/1"], ["test", "train"], ["test", "train"]),
+        (["bus/1", "test_tube/1", "train/1"], None, ["bus", "test_tube", "train"]),
+        (["extra/1", "seg_test/1", "seg_train/1"], [None, "seg_test", "seg_train"], [None, None, None]),
         (["bus/1", "train/1"], None, ["bus", "train"]),
         (["a/1", "b/1", "c/1", "test/1", "train/1"], None, ["a", "b", "c", "test", "train"]),
         (["images/cat/1", "images/dog/1"], None, ["cat", "dog"]),

@@ -1,0 +1,122 @@
+"""The keys that keep companions in one split, by the stored rules, those found today, or a pattern."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from splitkeep._base.arrays import Codes, Mask, Positions
+from splitkeep._core.keys import Keys
+from splitkeep._core.known_files import KnownFiles
+from splitkeep._core.pins import NEW
+from splitkeep._input.folders.names import with_names
+from splitkeep._input.folders.pairing import Pairing, Pairs, same_key, units_of
+from splitkeep._input.folders.rules import Kind, Rule
+from splitkeep._input.purpose import Purpose
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    keys: pl.Series | None
+    """Each file's key, or null. None if no file needs one."""
+    stored: list[Rule]
+    """The rules for the manifest to keep."""
+    torn: int = 0
+    """The sets of companions that the manifest has parted already, and which are left so."""
+
+
+class Companions:
+    """Today's files, and after them those that the manifest knows and are absent, which may return."""
+
+    def __init__(self, today: pl.DataFrame, rules: Iterable[Rule], known: KnownFiles | None) -> None:
+        self._today, self._known = today, known
+        files = today.select("id", "name", "extension", "stem", "is_annotation")
+        if known is not None:
+            absent = known.records.select(pl.col("id").cast(pl.String)).unique().join(today, "id", how="anti")
+            absent = with_names(absent.sort("id")).with_columns(is_annotation=False)
+            files = pl.concat([files, absent.select(files.columns)])
+        self.pairing = Pairing(files, files["is_annotation"].to_numpy(), rules)
+        self._is_today = np.arange(len(files)) < len(today)
+
+    def units(self, rules: Iterable[Rule]) -> Positions:
+        return units_of(len(self._is_today), (self.pairing.pairs[rule] for rule in rules))
+
+    def adds_links(self, rules: list[Rule], stored: list[Rule], groups: list[pl.Series]) -> bool:
+        """Whether the rules join any files that stems, groups and the stored rules leave apart."""
+        linked = [same_key(keys) for keys in (self.pairing.files["stem"], *groups)]
+        units = units_of(len(self._is_today), linked + [self.pairing.pairs[rule] for rule in stored])
+        return any((units[pairs.examples] != units[pairs.companions]).any() for pairs in self._pairs(rules))
+
+    def chains(self, rule: Rule, groups: list[pl.Series]) -> bool:
+        """Whether the rule joins examples of different groups."""
+        pairs = self.pairing.pairs[rule]
+        examples, companions = (
+            rows[self._is_today[pairs.examples] & self._is_today[pairs.companions]] for rows in pairs
+        )
+        differ = ((keys.gather(examples) != keys.gather(companions)).any() for keys in groups)
+        return rule.kind is not Kind.ANNOTATION and any(differ)
+
+    def links(self, stored: list[Rule], found: list[Rule], purpose: Purpose) -> Links:
+        """A rule that a manifest lacks must not stop it from loading and growing, but `check` applies it."""
+        if purpose is Purpose.CREATE:
+            return Links(self._keys(self.units(found), found), found)
+        if purpose in (Purpose.CHECK, Purpose.AMEND):
+            stored, found = stored + _firm(found), [rule for rule in found if rule.kind is Kind.NAMESAKE]
+        splits, is_new = self._splits()
+        units = self.units(stored + _firm(found))
+        is_torn = _torn(units, splits)
+        torn = len(np.unique(units[is_torn & ~_torn(self.units(stored), splits)]))
+        grows = not purpose.only_looks_up and is_new.any()  # a call that adds no file writes nothing
+        if grows and not torn:
+            stored = stored + [rule for rule in found if not _torn(self.units([rule]), splits).any()]
+        # Namesakes may be strangers, so their link yields where the manifest has them apart.
+        linked = self.units(stored)
+        keys = self._keys(np.where(_torn(linked, splits), self.units(_firm(stored)), linked), stored)
+        if grows and torn:
+            is_mendable = (np.isin(units, units[is_new]) & ~is_torn)[self._is_today]
+            keys = pl.select(
+                pl.when(pl.Series(is_mendable)).then(self._leads(units)).otherwise(keys)
+            ).to_series()
+        return Links(keys, stored, torn)
+
+    def _pairs(self, rules: Iterable[Rule]) -> list[Pairs]:
+        return [self.pairing.pairs[rule] for rule in rules]
+
+    def _keys(self, units: Positions, rules: list[Rule]) -> pl.Series | None:
+        if not rules:
+            return None
+        is_matched = np.logical_or.reduce([self.pairing.matched[rule] for rule in rules])
+        return self._leads(units).scatter(np.flatnonzero(~is_matched[self._is_today]), None)
+
+    def _leads(self, units: Positions) -> pl.Series:
+        """The id of each unit's first example. A pin on a member's id stays true under any later rule."""
+        files = pl.DataFrame(
+            {"id": self.pairing.files["id"], "unit": units, "is_annotation": self.pairing.is_annotation}
+        )
+        leads = files.sort("is_annotation", "id").unique("unit", keep="first").select("unit", "id")
+        return files.head(len(self._today)).select("unit").join(leads, "unit", maintain_order="left")["id"]
+
+    def _splits(self) -> tuple[Codes, Mask]:
+        """Where each file stands, or would by its content if it was renamed, and which files are new."""
+        if self._known is None:
+            return np.full(len(self._is_today), NEW, np.int8), self._is_today
+        splits = self._known.ids.splits_of(Keys(self.pairing.files["id"], 0))
+        is_new = (splits == NEW) & self._is_today
+        if len(rows := np.flatnonzero(is_new & ~self.pairing.describes)):
+            records = self._known.records.drop_nulls("digest").unique("digest", maintain_order=True)
+            digests = self._today[rows].select("digest")
+            originals = digests.join(records, "digest", how="left", maintain_order="left")["id"]
+            splits[rows] = self._known.ids.splits_of(Keys(originals.cast(pl.String).fill_null(""), 0))
+        return splits, is_new
+
+
+def _firm(rules: list[Rule]) -> list[Rule]:
+    return [rule for rule in rules if rule.kind is not Kind.NAMESAKE]
+
+
+def _torn(units: Positions, splits: Codes) -> Mask:
+    """The rows whose unit has rows in two splits."""
+    some_split, placed = np.full(len(units), NEW, np.int8), splits >= 0
+    some_split[units[placed]] = splits[placed]
+    return np.isin(units, units[placed & (splits != some_split[units])])

@@ -1,0 +1,52 @@
+"""Each file's class or top folder, once annotations are known."""
+
+import numpy as np
+import polars as pl
+
+from splitkeep._base.arrays import Mask, Positions
+from splitkeep._input.folders.layout import Tree
+from splitkeep._input.folders.pairing import Pairing, same_key, units_of
+from splitkeep._input.folders.rules import Kind
+from splitkeep._input.folders.survey import Survey
+
+
+def labels_of(found: Survey) -> pl.Series:
+    pairing = found.pairing()
+    return classes_of(top_folders(found.tree, pairing), pairing)
+
+
+def top_folders(tree: Tree, pairing: Pairing) -> pl.Series:
+    """Each example's top folder, not counting those that only say `imgs` or `gt`. Annotations take theirs.
+
+    The result is for the files of `tree`. `pairing` may have more after those, which are absent today.
+    """
+    ids, is_annotation = pairing.files["id"], pairing.describes
+    if not is_annotation.any():
+        return tree.classes()
+    examples = _examples_of(pairing, is_annotation)
+    described = np.flatnonzero(examples != np.arange(len(ids)))
+    of_examples, of_annotations = (Tree(ids.gather(rows)).names for rows in (examples[described], described))
+    # `cat/x.jpg` may have its mask in `masks/x.png`, so a folder with others beside it is still a class.
+    single = {name for names in Tree(ids.filter(~is_annotation)).levels if len(names) == 1 for name in names}
+    folders = tree.classes(roles=(of_annotations - of_examples) | ((of_examples - of_annotations) & single))
+    today = examples[: len(folders)]
+    return folders.gather(np.where(today < len(folders), today, np.arange(len(folders))))
+
+
+def classes_of(folders: pl.Series, pairing: Pairing) -> pl.Series:
+    """The top folders, unless each holds just one example with its companions."""
+    if not pairing.pairs:
+        return folders
+    units = units_of(len(pairing.files), pairing.pairs.values())[: len(folders)]
+    filled = pl.DataFrame({"folder": folders, "unit": units}).drop_nulls().unique()
+    return folders.clear(len(folders)) if filled["folder"].is_unique().all() else folders
+
+
+def _examples_of(pairing: Pairing, is_annotation: Mask) -> Positions:
+    """The row that each row annotates, or its own."""
+    count = len(pairing.files)
+    annotated = [pairs for rule, pairs in pairing.pairs.items() if rule.kind is Kind.ANNOTATION]
+    rows, units = np.arange(count), units_of(count, [same_key(pairing.files["stem"]), *annotated])
+    first_example = np.full(count, count)
+    np.minimum.at(first_example, units[~is_annotation], rows[~is_annotation])
+    return np.where(is_annotation & (first_example[units] < count), first_example[units], rows)
