@@ -212,3 +212,15 @@ def test_a_split_shares_no_memory_with_the_caller(wrap):
     for array in (ids, groups, labels):
         np.random.default_rng(0).shuffle(array)
     assert facts() == before
+
+
+def test_attributes_that_cannot_be_read_are_passed_over(splits):
+    class Closed(Holding):
+        def __len__(self):
+            raise OSError("closed")
+
+    dataset = Holding(COLUMNS["name"])
+    dataset.file, dataset.times = Closed([]), pa.array([2**60] * 60, pa.timestamp("ms"))
+    assert list(splits["val"].take(dataset)) == splits["val"].ids
+    dataset.whatever = COLUMNS["name"][::-1]
+    refused(splits["val"].take, dataset)

@@ -2,20 +2,33 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Positions
-from splitkeep._base.foreign.datasets import attributes, first_read, is_dataset, joined_parts, selection
+from splitkeep._base.foreign.datasets import (
+    attributes,
+    first_read,
+    is_dataset,
+    joined_parts,
+    rows_in,
+    selection,
+)
 from splitkeep._base.foreign.records import field_of, fields_of, plain_values
 from splitkeep._base.foreign.tables import Table, as_table, few_rows, index_levels, name_of
 from splitkeep._base.foreign.taking import length, take_from
 
 HEAD_ROWS = 8
+UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, pl.exceptions.PolarsError)
+"""What reading a column may raise. Data to take rows from can hold anything."""
+
 _DEEPEST = 8
 _WIDEST_MATRIX = 64
 """A wider array is features, and no table that lost its names."""
@@ -63,7 +76,8 @@ def holders_of(data: Any, name: str | None = None) -> list[Holder]:
 def _holders(data: Any, name: str | None, rows: Positions | None, depth: int) -> Iterator[Holder]:
     """`rows` are those that a wrapper selects, if it does."""
     if not is_dataset(data):
-        yield Holder(_columns(data, name, rows))
+        with suppress(*UNREADABLE):
+            yield Holder(_columns(data, name, rows))
     elif depth:
         for attribute, holder in _attribute_holders(data, rows, depth - 1):
             yield replace(holder, route=((data, attribute), *holder.route))
@@ -86,18 +100,14 @@ def _attribute_holders(dataset: Any, rows: Positions | None, depth: int) -> Iter
 
 def _of_length(name: str, value: Any, count: int) -> list[tuple[str | None, Any]]:
     """An attribute that has one item a row, or else such items of a small dict, tuple or list."""
-    if _is_column(value, count):
+    if rows_in(value) == count:
         return [(name, value)]
     parts = fields_of(value) if isinstance(value, Mapping | tuple | list) else {}
-    return [(_as_name(key), part) for key, part in parts.items() if _is_column(part, count)]
+    return [(_as_name(key), part) for key, part in parts.items() if rows_in(part) == count]
 
 
 def _as_name(key: Hashable) -> str | None:
     return key if isinstance(key, str) else None
-
-
-def _is_column(value: Any, count: int) -> bool:
-    return not isinstance(value, Mapping) and length(value) == count
 
 
 def _joined(parts: list[Any], rows: Positions | None, depth: int) -> Iterator[Holder]:
@@ -108,7 +118,7 @@ def _joined(parts: list[Any], rows: Positions | None, depth: int) -> Iterator[Ho
             for holder in _holders(part, None, None, depth)
         }
         for part in parts
-        if len(part)
+        if rows_in(part)
     ]
     for names in by_names[0]:
         if all(names in holders for holders in by_names):
@@ -133,8 +143,7 @@ def _columns(data: Any, name: str | None, rows: Positions | None) -> list[Carrie
     elif len(shape) > 1:
         columns = [Carried(name, [], partial(_selected, data, rows))]
         if isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] <= _WIDEST_MATRIX:
-            heads = enumerate(np.asarray(data[first_rows]).T.tolist())
-            columns += [Carried(None, head, partial(_matrix_column, data, at, rows)) for at, head in heads]
+            columns += _matrix_columns(np.asarray(data), first_rows, rows)
         return columns
     else:
         head = plain_values(take_from(data, first_rows))
@@ -165,8 +174,14 @@ def _fields(column: Carried) -> Iterator[Carried]:
         yield Carried(name, [record.get(key) for record in records], partial(read, key))
 
 
-def _matrix_column(matrix: Any, at: int, rows: Positions | None) -> Any:
-    return _selected(np.asarray(matrix)[:, at], rows)
+def _matrix_columns(matrix: NDArray[Any], first_rows: Positions, rows: Positions | None) -> list[Carried]:
+    """But for those of fractions, which are most."""
+    heads = matrix[first_rows].T.tolist()
+    return [
+        Carried(None, head, partial(_selected, matrix[:, at], rows))
+        for at, head in enumerate(heads)
+        if not isinstance(head[0], float) or head[0].is_integer()
+    ]
 
 
 def _selected(column: Any, rows: Positions | None) -> Any:

@@ -19,7 +19,7 @@ def is_dataset(data: Any) -> bool:
         return False
     is_plain = isinstance(data, list | tuple | range | Mapping | ContentIds)
     is_array = hasattr(data, "shape") and any(hasattr(data, name) for name in ("dtype", "dtypes", "schema"))
-    return not is_plain and not is_array and length(data) is not None
+    return not is_plain and not is_array and rows_in(data) > 0
 
 
 def attributes(dataset: Any) -> dict[str, Any]:
@@ -29,15 +29,23 @@ def attributes(dataset: Any) -> dict[str, Any]:
     return in_slots | dict(getattr(dataset, "__dict__", {}))
 
 
+def rows_in(attribute: Any) -> int:
+    """The length of a value that has rows by position, or else 0."""
+    try:
+        return 0 if isinstance(attribute, Mapping) else length(attribute) or 0
+    except Exception:  # anyone's object, such as a closed file
+        return 0
+
+
 def joined_parts(value: Any, count: int) -> list[Any]:
     """The datasets that `value` lists, if they have `count` rows end to end, as in a `ConcatDataset`."""
     if not isinstance(value, list | tuple) or not value or not all(map(_can_be_joined, value)):
         return []
-    return list(value) if sum(map(len, value)) == count else []
+    return list(value) if sum(map(rows_in, value)) == count else []
 
 
 def _can_be_joined(part: Any) -> bool:
-    return is_dataset(part) or is_a(part, "datasets", "Dataset")
+    return is_dataset(part) or is_a(part, "datasets", "Dataset") or is_a(part, "torch.utils.data", "Dataset")
 
 
 class Selection(NamedTuple):
@@ -53,7 +61,7 @@ def selection(dataset: Any) -> Selection | None:
         among = len(dataset.dataset)
         return Selection("indices", np.arange(among)[np.asarray(dataset.indices, np.int64)], among)
     held = attributes(dataset)
-    longest = max((length(value) or 0 for value in held.values()), default=0)
+    longest = max(map(rows_in, held.values()), default=0)
     for name, value in held.items():
         rows = _distinct_positions(value, len(dataset), longest)
         if rows is None:
@@ -71,7 +79,7 @@ def selection(dataset: Any) -> Selection | None:
 
 def _distinct_positions(value: Any, count: int, among: int) -> Positions | None:
     is_column = isinstance(value, list | tuple | range | np.ndarray) or is_a(value, "torch", "Tensor")
-    if not is_column or length(value) != count or not count or not _is_integer(value[0]):
+    if not is_column or rows_in(value) != count or not _is_integer(value[0]):
         return None
     with suppress(TypeError, ValueError, OverflowError):
         rows = np.asarray(value, np.int64)
@@ -110,7 +118,7 @@ def first_read(dataset: Any, row: int, sparing: str | None = None) -> Read | Non
     try:
         probe = copy.copy(dataset)
         for name, value in attributes(dataset).items():
-            count = 0 if isinstance(value, Mapping) else length(value) or 0
+            count = rows_in(value)
             if name != sparing and count >= len(dataset):
                 object.__setattr__(probe, name, _StandIn(name, count))
         probe[row]

@@ -14,7 +14,7 @@ from uuid import UUID
 import numpy as np
 import polars as pl
 
-from splitkeep._base.foreign.carrying import HEAD_ROWS, Carried, Holder
+from splitkeep._base.foreign.carrying import HEAD_ROWS, UNREADABLE, Carried, Holder
 from splitkeep._base.foreign.columns import as_column
 from splitkeep._core.key_rules import all_match, read_keys
 from splitkeep._core.keys import SEPARATOR, Key, Keys
@@ -25,8 +25,6 @@ from splitkeep._results.matching.paths import PathEnds, is_path_like
 
 _INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
 _LONGEST_KEY = 4096
-_NO_IDS = (ValueError, TypeError, LookupError, AttributeError, pl.exceptions.PolarsError)
-"""What reading a column as ids may raise. Data to take from can hold anything."""
 
 
 class IdSearch:
@@ -46,7 +44,7 @@ class IdSearch:
             return named
         misplaced = by_chance = None
         for column in holder.columns:
-            with suppress(*_NO_IDS):
+            with suppress(*UNREADABLE):
                 evidence = self._in_column(column, is_first=column is holder.columns[0])
                 if evidence is None:
                     continue
@@ -62,7 +60,7 @@ class IdSearch:
         by_name = {column.name: column for column in reversed(holder.columns)}
         names = self._origin.id_columns
         if names and all(name in by_name for name in names):
-            with suppress(*_NO_IDS):
+            with suppress(*UNREADABLE):
                 named = self.in_named([by_name[name].read() for name in names])
                 # A dataset's attribute may have the name by chance, as with `index`.
                 if named.is_aligned or not holder.route or self._holds_ids(named):
@@ -117,7 +115,7 @@ class IdSearch:
             return None
         columns = []
         for column in holder.columns:
-            with suppress(*_NO_IDS):
+            with suppress(*UNREADABLE):
                 if column.head and all(map(_may_be_key, column.head)):
                     columns.append(read_keys(column.read(), "id").texts)
         if len(columns) < len(first):
@@ -178,7 +176,8 @@ class IdSearch:
     @cached_property
     def _are_counts(self) -> bool:
         """Whether the ids are integers no greater than the number of rows."""
-        return self._ids.are_integers and self._id_range[0] >= 0 and self._id_range[1] <= len(self._ids)
+        ids = self._ids
+        return ids.are_integers and int(ids.ranks.view(np.uint64).max()) <= len(ids)  # negatives wrap around
 
     @cached_property
     def _path_ends(self) -> PathEnds:
