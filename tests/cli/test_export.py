@@ -2,6 +2,7 @@ import csv
 import json
 import os
 from pathlib import Path
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -209,3 +210,30 @@ def test_a_folder_holds_exactly_the_latest_export(tmp_path_factory, exports):
             name: Link(os.readlink(path)) if path.is_symlink() else path.read_bytes()
             for name, path in paths.items()
         }
+
+
+def test_every_split_has_every_class_folder(run, photos, tree):
+    tree(["photos/emu/rare.jpg"])
+    for _ in range(2):
+        run("freeze photos")
+        run("export photos --links out")
+        assert [sorted(os.listdir(f"out/{name}")) for name in ("train", "val")] == [["cat", "dog", "emu"]] * 2
+    os.remove("photos/emu/rare.jpg")
+    run("export photos --links out")
+    assert not list(Path("out").rglob("emu"))
+
+
+@pytest.mark.parametrize(("target", "read_back"), [(r"C:\a", r"\\?\C:\a"), (r"\\nas\a", r"\\?\UNC\nas\a")])
+def test_a_link_as_windows_reads_it_back_is_ours(tmp_path, target, read_back):
+    write_files(tmp_path, {"a": Link(target)}, record="test")
+    (tmp_path / "a").unlink()
+    (tmp_path / "a").symlink_to(read_back)
+    write_files(tmp_path, {}, record="test")
+    assert not files_in(tmp_path)
+
+
+def test_windows_missing_privilege_is_explained(run, photos, monkeypatch):
+    refusal = OSError(22, "A required privilege is not held by the client")
+    refusal.winerror = 1314
+    monkeypatch.setattr(os, "symlink", Mock(side_effect=refusal))
+    assert "Developer Mode" in run("export photos --links out", 2).stderr

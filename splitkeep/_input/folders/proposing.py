@@ -19,6 +19,8 @@ _SAMPLES_A_FAMILY = 4
 _RAREST_WORDS = 3
 _MOST_COMPARED = 5000
 _NEIGHBOURS = 8
+_LENGTH_WEIGHT = 0.001
+"""Among names that share as much, the shorter is nearer."""
 # Companions of one kind share an extension, and a folder or an affix.
 _FAMILY_MARKS = (r"^([^/]*)/", r"([^/]*)/[^/]*$", r"([A-Za-z]*)[^A-Za-z/]*$", r"([A-Za-z]*)[^/]*$")
 
@@ -99,10 +101,11 @@ class Words:
             return
         others = np.unique(np.concatenate([rows[:_MOST_COMPARED] for rows in holders[:_RAREST_WORDS]]))
         others = others[among[others] & (others != row)]
-        likeness = -self._lengths[others].astype(np.int64)  # among equals, the shorter name is nearer
-        for rows in holders:
+        likeness = -_LENGTH_WEIGHT * self._lengths[others]
+        for rank, rows in enumerate(holders):
             has_word = rows.take(rows.searchsorted(others), mode="clip") == others
-            likeness[has_word] += 100 * (len(self._files) // len(rows)).bit_length()
+            # The rank keeps two words of one rarity from putting their files in one tie.
+            likeness[has_word] += np.log1p(len(self._files) / len(rows)) + _LENGTH_WEIGHT / (rank + 2)
         levels, ties = np.unique(-likeness, return_counts=True)
         nearest = [level for level, count in zip(levels[:_NEIGHBOURS], ties, strict=False) if count <= FEW]
         yield from [other for level in nearest for other in others[-likeness == level].tolist()][:_NEIGHBOURS]
