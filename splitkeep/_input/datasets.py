@@ -14,9 +14,8 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import ContentIds, as_column
 from splitkeep._base.foreign.records import field_of
 from splitkeep._base.foreign.tables import Table
-from splitkeep._base.wording import brief, few
+from splitkeep._base.wording import few
 from splitkeep._core.key_rules import read_keys
-from splitkeep._core.keys import ABSENT, Index
 from splitkeep._core.known_files import KnownFiles
 from splitkeep._core.recipe import Recipe
 from splitkeep._input.contents import content_ids
@@ -33,6 +32,8 @@ class DataTable(Table):
 
     data: Any = field(repr=False)
     is_dataset: bool = False
+    is_split: bool = False
+    """As for a `Folder`."""
 
     @cached_property
     def files(self) -> FileList | None:
@@ -112,8 +113,8 @@ def dataset_rows(
                 "Copies among them would go unnoticed. Mend the paths, or run where the files are."
             )
         return _with_columns(source, {"id": files.ids_in(root)}), None
-    whole = folder_rows(Folder(Path(root)), recipe, purpose, known_files, reread)
-    folder = _in_order(whole, files.ids_in(root), root)
+    listed = Folder(Path(root), is_split=source.is_split, only=files.names_in(root))
+    folder = _in_order(folder_rows(listed, recipe, purpose, known_files, reread), files.ids_in(root))
     return _with_columns(source, folder.table.to_dict()), folder
 
 
@@ -128,27 +129,16 @@ def _ids_of_contents(digests: ContentIds, known_files: KnownFiles | None) -> Con
     return matched["id"].fill_null(matched["digest"])
 
 
-def _in_order(folder: FolderRows, ids: pl.Series, root: str) -> FolderRows:
+def _in_order(folder: FolderRows, ids: pl.Series) -> FolderRows:
     index = read_keys(folder.table["id"], "id").index
-    found = index.keys.find(read_keys(ids, "path"))
-    if len(absent := ids.filter(found == ABSENT)):
-        raise SplitkeepError(
-            f"The dataset lists files that are missing from {brief(root)}, hidden or excluded: "
-            f"{few(absent, len(absent))}. Drop these rows from the dataset."
-        )
-    rows = np.argsort(index.codes)[found]
+    rows = np.argsort(index.codes)[index.keys.find(read_keys(ids, "path"))]
     return replace(
         folder,
         table=folder.table[rows],
-        links={role: _only_used(link.take(rows)) for role, link in folder.links.items()},
+        links={role: link.take(rows) for role, link in folder.links.items()},
         files=folder.files.take(rows),
         examples=None if folder.examples is None else folder.examples[rows],
     )
-
-
-def _only_used(link: Index) -> Index:
-    is_used = link.rows_per_key() > 0
-    return Index(link.keys.take(is_used), link.per_row(np.cumsum(is_used) - 1, ABSENT))
 
 
 def _with_columns(source: Table, added: Mapping[str, Any]) -> Table:

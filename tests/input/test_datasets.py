@@ -119,3 +119,24 @@ def test_ids_that_are_passed_still_name_a_datasets_rows():
     ids = [f"row{n}" for n in range(40)]
     assert sk.freeze("s.json", ImageFolder("plants"), id=ids) == sk.freeze("t.json", ids)
     assert sk.load("s.json", ImageFolder("plants"), id=ids) == sk.load("t.json", ids)
+
+
+def test_only_the_listed_files_are_read_and_each_must_exist():
+    frozen, dataset = sk.freeze("s.json", "plants"), Named("plants")
+    Path("plants/leaf/broken.png").symlink_to("nowhere")
+    assert by_id(sk.load("s.json", dataset)) == by_id(frozen)
+    Path("plants/leaf/1.png").unlink()
+    with pytest.raises(sk.SplitkeepError, match="leaf/1.png"):
+        sk.load("s.json", dataset)
+
+
+def test_a_dataset_of_images_meets_the_manifest_of_images_and_masks():
+    for n in range(20):
+        draw(f"roads/imgs/r{n}.jpg", n)
+        Path("roads/gt").mkdir(exist_ok=True)
+        Image.fromarray(np.eye(8, k=n % 3, dtype=np.uint8) * 255).save(f"roads/gt/r{n}_mask.png")
+    frozen, dataset = by_id(sk.freeze("s.json", "roads")), Named("roads")
+    dataset.names = [name for name in dataset.names if "imgs" in name]
+    assert by_id(sk.load("s.json", dataset)) == {id: name for id, name in frozen.items() if "imgs" in id}
+    assert sk.check("s.json", dataset)
+    assert sk.freeze("s.json", dataset).revision == sk.load("s.json", "roads").revision == 1
