@@ -162,6 +162,8 @@ def test_contents_are_compared_with_the_ids_that_are_their_digests():
     assert len(val.take(texts)) == len(val.take(["review 0"] * 300)) == len(val)
     refused(val.take, texts.shuffle(seed=0))
     refused(val.take, texts.select([*range(101), 102, 101, *range(103, 300)]))
+    for contents in (["", *texts["text"]], [bytes([255, n]) for n in range(100)]):
+        refused(sk.split(sk.content_ids(contents))["val"].take, [contents[0], *contents[:0:-1]])
     images = torch.arange(300 * 4.0).reshape(300, 2, 2)
     val, swapped = sk.split(images)["val"], images[[*range(101), 102, 101, *range(103, 300)]]
     assert torch.equal(val.take(images / 2), images[val.indices.copy()] / 2)

@@ -77,7 +77,8 @@ class IdSearch:
     def _in_column(self, column: Carried, is_first: bool) -> Evidence | None:
         evidence = None
         if column.head and all(map(_may_be_key, column.head)) and self._is_varied_enough(column.head):
-            evidence = self._as_values(column) or self._as_paths(column)
+            with suppress(*UNREADABLE):  # what is no key, such as an empty text, may still be content
+                evidence = self._as_values(column) or self._as_paths(column)
         is_one_feature = not is_first and any(isinstance(value, int | float) for value in column.head)
         if evidence is None and self.rows.ids_are_contents and not is_one_feature:
             return compare_contents(column, self._ids)
