@@ -1,11 +1,13 @@
 """Finds the rules by which a folder's names match. Each guess is tried on all files, the best first."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from splitkeep._base.arrays import Mask
 from splitkeep._input.folders.judging import Side, annotation_of, sampled
 from splitkeep._input.folders.layout import split_folders
 from splitkeep._input.folders.looks import Look
@@ -18,7 +20,10 @@ _MOST_ROUNDS = 12
 _TRIED_A_ROUND = 24
 _FEWEST_TWINS = 2
 _FEWEST_NAMESAKES = 5
-_CROWDS_SAMPLED = 5
+_LEAST_SHARE_OF_PEERS = 0.02
+"""Among many look-alike files, a few names always match by chance."""
+_CROWDS_SAMPLED = 30
+_CROWDED_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +106,7 @@ class _Search:
             leftovers = is_alone[guess.companions["row"].to_numpy()].sum()
             if 2 * len(pairs) >= leftovers:
                 return True
-        if not _covers(guess, pairs):
+        if not self._covers(guess, pairs):
             return False
         if len(pairs) == 1:  # the first mask to arrive
             is_media = self._files["is_media"][pairs["row"].item()]
@@ -115,19 +120,27 @@ class _Search:
             file_part(rule.example) == file_part(rule.companion)
             and (extensions.gather(pairs["example"]) == extensions.gather(pairs["row"])).any()
         )
-        return not self._crosses_splits(pairs) and not (are_named_alike and self._is_crowded(pairs))
+        return not self._crosses_splits(pairs) and not (are_named_alike and self._is_crowded(rule, pairs))
 
     def _accompanies(self, guess: _Guess, pairs: pl.DataFrame) -> bool:
         rule, rows = guess.rule, rows_of(pairs)
         fewest = _FEWEST_NAMESAKES if rule.kind is Kind.NAMESAKE else _FEWEST_TWINS
-        if len(pairs) < fewest or not _covers(guess, pairs) or self._crosses_splits(pairs):
+        fewest = max(fewest, int(_LEAST_SHARE_OF_PEERS * np.count_nonzero(~self._pairing.is_annotation)))
+        if len(pairs) < fewest or not self._covers(guess, pairs) or self._crosses_splits(pairs):
             return False
-        if self._only_counts(rule, pairs) or self._is_crowded(pairs):
+        if self._only_counts(rule, pairs) or self._is_crowded(rule, pairs):
             return False
         earlier = list(self._pairing.pairs.values())
         before, after = (units_of(len(self._files), linked) for linked in (earlier, [*earlier, rows]))
         examples_a_unit = np.bincount(after[~self._pairing.is_annotation])
         return bool((before != after).any() and examples_a_unit.max() <= FEW)
+
+    def _covers(self, guess: _Guess, pairs: pl.DataFrame) -> bool:
+        """Whether half of one side has a partner. Masks may exist for only some images."""
+        # A bare `*` matches files of every kind, so a side counts only the formats that are paired.
+        examples = self._pairing.in_formats_of(pairs["example"], self._pairing.free(guess.examples))
+        companions = self._pairing.in_formats_of(pairs["row"], guess.companions)
+        return 2 * pairs["key"].n_unique() >= min(examples["key"].n_unique(), companions["key"].n_unique())
 
     def _only_counts(self, rule: Rule, pairs: pl.DataFrame) -> bool:
         """Whether these are two numbers of one series. `x_0` and `x_1` beside `y_0` and `y_1` are not."""
@@ -138,10 +151,20 @@ class _Search:
         directories = self._files["name"].gather(pairs["row"]).str.replace(r"[^/]*$", "")
         return not all(is_number(suffix(name)) for name in names) or directories.n_unique() == len(pairs)
 
-    def _is_crowded(self, pairs: pl.DataFrame) -> bool:
+    def _is_crowded(self, rule: Rule, pairs: pl.DataFrame) -> bool:
+        """Whether many more files have these names too. A few count, as classes differ in size."""
         keys = pairs["key"].gather_every(len(pairs) // _CROWDS_SAMPLED + 1)
-        names = ~self._pairing.is_annotation & self._files["name"].is_first_distinct().to_numpy()
-        return self._words.crowd(keys, names) > FEW
+        # Every file in `cam1` has the number 1, which makes no crowd of `1.jpg`.
+        own_numbers = re.findall("[0-9]+", f"{rule.example} {rule.companion}")
+        keys = keys.filter(
+            keys.str.extract_all("[0-9]+").list.set_intersection(own_numbers or [""]).list.len() == 0
+        )
+        crowds = self._words.crowds(keys, ~self._pairing.is_annotation & self._is_first_of_name)
+        return sum(crowd > FEW for crowd in crowds) > max(1, _CROWDED_SHARE * len(crowds))
+
+    @cached_property
+    def _is_first_of_name(self) -> Mask:
+        return self._files["name"].is_first_distinct().to_numpy()
 
     def _crosses_splits(self, pairs: pl.DataFrame) -> bool:
         if self._splits is None:
@@ -162,12 +185,6 @@ class _Search:
 def _names_an_example(first: str, second: str) -> bool:
     """Whether one file's whole name is in the other's."""
     return "*" in (file_part(first), file_part(second))
-
-
-def _covers(guess: _Guess, pairs: pl.DataFrame) -> bool:
-    """Whether half of one side has a partner. Masks may exist for only some images."""
-    smaller = min(guess.examples["key"].n_unique(), guess.companions["key"].n_unique())
-    return 2 * pairs["key"].n_unique() >= smaller
 
 
 def _are_serial(keys: pl.Series) -> bool:

@@ -54,10 +54,8 @@ class Pairing:
 
     def candidates(self, examples: pl.DataFrame, companions: pl.DataFrame) -> pl.DataFrame:
         """Each companion's `row`, with its `key` and its `example`. An annotation is not paired again."""
-        leading = self._free(examples).unique("key", keep="first", maintain_order=True)
-        return self._free(companions).join(
-            leading.rename({"row": "example"}), on="key", maintain_order="left"
-        )
+        leading = self.free(examples).unique("key", keep="first", maintain_order=True)
+        return self.free(companions).join(leading.rename({"row": "example"}), on="key", maintain_order="left")
 
     def apply(self, rule: Rule) -> None:
         examples, companions = self.sides(rule.example, rule.companion)
@@ -77,13 +75,17 @@ class Pairing:
         if rule.kind is Kind.ANNOTATION:
             self.is_annotation[pairs.companions] = True
 
-    def _free(self, side: pl.DataFrame) -> pl.DataFrame:
+    def free(self, side: pl.DataFrame) -> pl.DataFrame:
+        """Without the files that annotate another already."""
         return side.filter(~self.is_annotation[side["row"].to_numpy()])
+
+    def in_formats_of(self, rows: pl.Series, side: pl.DataFrame) -> pl.DataFrame:
+        extensions = self.files["extension"]
+        return side.filter(extensions.gather(side["row"]).is_in(extensions.gather(rows).unique().implode()))
 
     def _like(self, found: pl.DataFrame, companions: pl.DataFrame) -> Positions:
         """The companions of the same format as the paired ones, if those are the most."""
-        extensions, rows = self.files["extension"], companions["row"]
-        alike = rows.filter(extensions.gather(rows).is_in(extensions.gather(found["row"]).unique().implode()))
+        alike = self.in_formats_of(found["row"], companions)["row"]
         return alike.to_numpy() if 2 * len(found) > len(alike) else alike.clear().to_numpy()
 
     def _with_longer_endings(self, rule: Rule, examples: pl.DataFrame) -> pl.DataFrame:

@@ -18,7 +18,7 @@ _FAMILIES = 10
 _SAMPLES_A_FAMILY = 4
 _RAREST_WORDS = 3
 _MOST_COMPARED = 5000
-_NEIGHBOURS = 8
+_KINDS_OF_NEIGHBOUR = 8
 _LENGTH_WEIGHT = 0.001
 """Among names that share as much, the shorter is nearer."""
 # Companions of one kind share an extension, and a folder or an affix.
@@ -57,14 +57,13 @@ class Words:
         found = (templates_of(names[row], names[other]) for row, other in sorted(pairs))
         return Counter((min(templates), max(templates)) for templates in found if templates)
 
-    def crowd(self, texts: pl.Series, among: Mask) -> float:
-        """How many files have all the words of one of these texts, at the median."""
+    def crowds(self, texts: pl.Series, among: Mask) -> list[int]:
+        """For each text, the number of files that have all of its words."""
         words = texts.str.extract_all(WORD).to_list()
         self._look_up([word for each in words for word in each])
         holders = [[self._found[word] for word in each if word in self._found] for each in words]
-        return float(
-            np.median([among[reduce(np.intersect1d, each)].sum() if each else 0 for each in holders])
-        )
+        shared = (reduce(_common, sorted(each, key=len)) for each in holders if each)
+        return [int(among[rows].sum()) for rows in shared]
 
     def _look_up(self, words: list[str]) -> None:
         wanted = self._holders.filter(pl.col("word").is_in(list(set(words) - self._found.keys())))
@@ -103,9 +102,18 @@ class Words:
         others = others[among[others] & (others != row)]
         likeness = -_LENGTH_WEIGHT * self._lengths[others]
         for rank, rows in enumerate(holders):
-            has_word = rows.take(rows.searchsorted(others), mode="clip") == others
+            has_word = _are_among(others, rows)
             # The rank keeps two words of one rarity from putting their files in one tie.
             likeness[has_word] += np.log1p(len(self._files) / len(rows)) + _LENGTH_WEIGHT / (rank + 2)
+        # Files that tie are of one kind, so two stand for all, and leave room for other kinds.
         levels, ties = np.unique(-likeness, return_counts=True)
-        nearest = [level for level, count in zip(levels[:_NEIGHBOURS], ties, strict=False) if count <= FEW]
-        yield from [other for level in nearest for other in others[-likeness == level].tolist()][:_NEIGHBOURS]
+        for level in levels[ties <= FEW][:_KINDS_OF_NEIGHBOUR]:
+            yield from others[-likeness == level][:2].tolist()
+
+
+def _are_among(rows: Positions, sorted_rows: Positions) -> Mask:
+    return np.asarray(sorted_rows.take(sorted_rows.searchsorted(rows), mode="clip") == rows)
+
+
+def _common(rows: Positions, sorted_rows: Positions) -> Positions:
+    return rows[_are_among(rows, sorted_rows)]

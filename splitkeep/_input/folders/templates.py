@@ -96,7 +96,9 @@ def _aligned(first: str, second: str) -> tuple[str, str]:
     if first == second:
         return "*", "*"
     one, other = _PIECE.findall(first), _PIECE.findall(second)
-    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
+    blocks = SequenceMatcher(
+        lambda piece: piece in _SEPARATORS, one, other, autojunk=False
+    ).get_matching_blocks()
     for at, other_at, size in reversed(blocks):
         words = [step for step in range(size) if one[at + step] not in _SEPARATORS]
         if words:

@@ -38,6 +38,7 @@ LAYOUTS = {
     "nnu-net": ["imagesTr/la_{n:03}_0000.png", "labelsTr/la_{n:03}.png"],
     "kitti": ["image_2/um_{n:06}.png", "gt_image_2/um_road_{n:06}.png"],
     "double extension": ["img/{x}.jpg", "ann/{x}.jpg.json"],
+    "both ends": ["a/{n}_rgb.jpg", "b/truth_{n}_v1.png"],
     "same name": ["{x}.jpg", "{x}.png"],
     "many parts": ["faces/{n}.jpg", *(f"parts/{{n}}_{part * 3}.png" for part in "abcdefghijkl")],
 }
@@ -182,6 +183,15 @@ def test_many_numbered_classes_need_nothing_new(name, classes, files):
     write(f"set/{name.format(c, n)}" for c in range(classes) for n in range(files))
     assert sk.freeze("s.json", "set").summary().largest_unit is None
     assert stored_format() == 1
+
+
+def test_the_largest_of_many_classes_are_no_pair():
+    write(
+        f"set/{name * 2}/{n}.jpg"
+        for at, name in enumerate("abcdefghijklmnopqrst")
+        for n in range(200 // (at + 1))
+    )
+    assert sk.freeze("s.json", "set").summary().largest_unit is None
 
 
 def test_a_folder_a_patient():
