@@ -10,6 +10,7 @@ from splitkeep._core.recipe import ARGUMENTS, Recipe, new_recipe
 from splitkeep._core.roles import CONTENT, Role
 from splitkeep._core.setting_kinds import ColumnNames, Columns, match_groups
 from splitkeep._input.arguments import Arguments, Fields, names_of
+from splitkeep._input.datasets import goes_by_files
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, folder_defaults
 from splitkeep._input.opening import Listed, Source
@@ -27,6 +28,8 @@ class Binding:
     groups: dict[Role, Fields]
     optional: frozenset[str] = frozenset()
     """The settings that are dropped if the data lacks their columns."""
+    is_new_dataset: bool = False
+    """Whether the data's files name its rows, where no manifest says so yet."""
 
     @property
     def unbound_links(self) -> list[Role]:
@@ -45,7 +48,8 @@ class Binding:
 def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: Purpose) -> Binding:
     """`stored` is None for a new manifest, or a call that has none."""
     defaults: dict[str, Any] = {}
-    if isinstance(source, Folder):
+    is_new_dataset = stored is None and goes_by_files(source, arguments.settings, arguments.fields)
+    if isinstance(source, Folder) or is_new_dataset:
         _refuse_other_ids(arguments)
         defaults = folder_defaults(arguments.settings) if stored is None else {}
     if stored is None:
@@ -54,6 +58,7 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
         recipe = stored.meet(arguments.settings, amend=purpose is Purpose.AMEND)
     is_list = _is_list(source, arguments, recipe)
     binding = bind_columns(recipe, arguments, purpose, has_columns=not is_list)
+    binding = replace(binding, is_new_dataset=is_new_dataset)
     if isinstance(source, Folder):
         # Whatever the recipe calls them, a folder's ids and contents are its files.
         own = {name: columns for name, columns in FOLDER_COLUMNS.items() if getattr(recipe, name)}

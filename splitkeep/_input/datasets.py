@@ -75,7 +75,7 @@ def dataset_table(dataset: Any) -> DataTable:
 
 def goes_by_files(source: object, settings: Mapping[str, Any], read: Collection[str]) -> bool:
     """Whether a call with no manifest names the rows by their files. `read` are the arguments it passed."""
-    if not isinstance(source, DataTable) or "id" in settings:
+    if not isinstance(source, DataTable) or "id" in settings or not source.height:
         return False
     if source.is_dataset:
         return True
@@ -89,7 +89,7 @@ def goes_by_files(source: object, settings: Mapping[str, Any], read: Collection[
 def stands_for_files(source: DataTable, recipe: Recipe, known_files: KnownFiles | None) -> bool:
     """Whether the rows meet a manifest by their files."""
     has_media = bool(source.media_columns)
-    if recipe.id != ("id",):
+    if recipe.id != ("id",) or not source.height:
         return False
     if "id" in source.names:
         return known_files is not None and (has_media or source.is_scan)

@@ -81,7 +81,9 @@ def _load(
     if isinstance(source, Folder):
         whole = folder_rows(source, recipe, purpose, known_files, reread)
         return Loaded(in_memory(whole.table), binding, source, are_files=True), whole
-    if isinstance(source, DataTable) and source.height and stands_for_files(source, recipe, known_files):
+    if isinstance(source, DataTable) and (
+        binding.is_new_dataset or stands_for_files(source, recipe, known_files)
+    ):
         table, folder = dataset_rows(source, recipe, purpose, known_files, reread)
         if folder is None and purpose.only_looks_up:
             binding = _within(binding, table)

@@ -140,3 +140,45 @@ def test_a_dataset_of_images_meets_the_manifest_of_images_and_masks():
     assert by_id(sk.load("s.json", dataset)) == {id: name for id, name in frozen.items() if "imgs" in id}
     assert sk.check("s.json", dataset)
     assert sk.freeze("s.json", dataset).revision == sk.load("s.json", "roads").revision == 1
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_a_new_manifest_of_a_dataset_serves_its_folder(kind):
+    shutil.copy("plants/leaf/1.png", "plants/leaf blight/0.png")
+    splits = sk.freeze("s.json", kind(), ratios={"train": 0.5, "val": 0.5})
+    assert splits.summary().counts.tolist() == [[10, 10], [10, 10]]
+    assert by_id(splits)["leaf/1.png"] == by_id(splits)["leaf blight/0.png"]
+    assert by_id(sk.load("s.json", "plants")) == by_id(splits)
+    assert by_id(sk.split(kind())) == by_id(sk.split("plants"))
+    assert not sk.freeze("t.json", kind(), stratify=False).summary().counts.size
+    by_folder = sk.freeze("u.json", kind(), group="folder", content=False, ratios={"a": 0.5, "b": 0.5})
+    assert len({Path(id).parent for id in by_folder["a"].ids}) == 1
+
+
+def test_embedded_images_need_no_folder():
+    dataset = embedded()
+    val = sk.freeze("s.json", dataset)["val"]
+    shutil.rmtree("plants")
+    assert set(sk.load("s.json", dataset.shuffle(seed=0))["val"].ids) == set(val.ids)
+    assert len(val.take(dataset)) == 8
+    with pytest.raises(sk.SplitkeepError, match="not in that order"):
+        val.take(dataset.shuffle(seed=0))
+
+
+def test_a_group_alone_is_still_the_only_key_of_a_table():
+    dataset = embedded().add_column("plant", [f"p{n // 2}" for n in range(40)])
+    assert sk.freeze("s.json", dataset, group="plant") == sk.freeze(
+        "t.json", dataset.select_columns("plant"), group="plant"
+    )
+
+
+def test_datasets_are_audited_and_adopted():
+    for n in range(12):
+        draw(f"given/{'train' if n < 8 else 'val'}/{'ab'[n % 2]}/{n}.png", n)
+    both = ImageFolder("given/train") + ImageFolder("given/val")
+    assert sk.adopt("s.json", both).column().tolist() == ["train"] * 8 + ["val"] * 4
+    shutil.copy("given/train/a/0.png", "given/val/a/8.png")
+    assert [leak.splits for leak in sk.audit(both).leaks] == [
+        {"train": ["train/a/0.png"], "val": ["val/a/8.png"]}
+    ]
+    assert sk.audit(ImageFolder("plants"), split=["train"] * 30 + ["val"] * 10).ok
