@@ -9,6 +9,7 @@ import numpy as np
 from splitkeep._api.habits import teaching
 from splitkeep._api.steps import numbering_after, refuse_too_many, rows_under
 from splitkeep._base.arguments import choice
+from splitkeep._base.errors import NoRowsError
 from splitkeep._base.hashing import Salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike
@@ -18,7 +19,6 @@ from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.folders.rows import refuse_split_folders
-from splitkeep._input.loaded import NoRowsError
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
 from splitkeep._manifest.format.metadata import as_stored, same

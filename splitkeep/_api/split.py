@@ -17,7 +17,7 @@ from splitkeep._core.timeline import cut_by_time
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.binding import bind
 from splitkeep._input.folders.rows import refuse_split_folders
-from splitkeep._input.opening import Data, open_data
+from splitkeep._input.opening import Data, open_data, without_namesakes
 from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import read_rows
 from splitkeep._manifest.guards.lookalikes import refuse_twin_groups
@@ -68,7 +68,7 @@ def split(
     if asks_for_time and (asks_for_hash or time is None or starts is None):
         options = map(Option, ("ratios", "salt", "time", "starts", "gap"))
         raise SplitkeepError(Hint("Split either by hash ({}, {}) or by time ({} with {}, and {}).", *options))
-    source = open_data(data)
+    source = without_namesakes(open_data(data))
     reading = read_rows(
         source, bind(source, read_arguments(source, settings, time=time), None, Purpose.CREATE)
     )

@@ -54,6 +54,10 @@ class UnknownSplitError(SplitkeepError, KeyError):
     __str__ = ValueError.__str__
 
 
+class NoRowsError(SplitkeepError):
+    """The data is empty, which a daily job that appends must survive."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Around an optional import: turns its absence into the command that installs it."""

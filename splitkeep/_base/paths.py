@@ -29,7 +29,8 @@ def as_path(path: object) -> Path:
         raise SplitkeepError(f"The path {brief(text)} holds a NUL character, which no path can. Remove it.")
     if is_url(text):
         raise SplitkeepError(
-            f"{brief(text)} is a URL, and only paths on this machine can be used. Copy the file here, or "
-            "mount its bucket. For a local folder of this very name, pass its absolute path."
+            f"{brief(text.partition(':')[0] + '://...')} is a URL, and only paths on this machine can be "
+            "used. Copy the file here, or mount its bucket. For a local folder of this very name, pass its "
+            "absolute path."
         )
     return Path(os.path.expanduser(text))

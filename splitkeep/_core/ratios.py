@@ -3,7 +3,6 @@
 import functools
 import math
 import numbers
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
@@ -100,10 +99,6 @@ def folds(count: int, *, test: float = 0.0) -> dict[str, float]:
         )
     ratios = {f"fold{number}": (1 - test) / count for number in range(count)}
     return ratios | {"test": test} if test else ratios
-
-
-def fold_names(names: Iterable[str]) -> list[str]:
-    return reading_order(name for name in names if re.fullmatch(r"fold\d+", name))
 
 
 def _range_order(name: str) -> tuple[bool, bool, str]:

@@ -26,7 +26,7 @@ from splitkeep._input.arguments import read_arguments
 from splitkeep._input.binding import bind
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.layout import split_folders
-from splitkeep._input.opening import Data, open_data
+from splitkeep._input.opening import Data, open_data, without_namesakes
 from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import Reading, read_rows
 
@@ -44,7 +44,7 @@ def read_given(
     lists = {name: _listed(name, ids) for name, ids in split.items()} if isinstance(split, Mapping) else None
     if data is None and lists:
         data = Keys.concat(list(lists.values())).index.keys.sorted().to_list()
-    source = open_data(data, manifest)
+    source = without_namesakes(open_data(data, manifest))
     arguments = read_arguments(source, settings, split=split if lists is None else None)
     reading = read_rows(source, bind(source, arguments, None, Purpose.CREATE))
     rows = with_spellings(reading.rows, reading.recipe)

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.errors import NoRowsError, SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
 from splitkeep._base.foreign.tables import Table
 from splitkeep._base.hints import Hint, Option
@@ -83,10 +83,6 @@ class Loaded:
         if keys.are_integers and not are_ours:  # Polars and Arrow share a NumPy array's memory
             return replace(keys, values=pl.Series(keys.ranks.copy()))
         return replace(keys, values=keys.values.clone())
-
-
-class NoRowsError(SplitkeepError):
-    """The data is empty, which a daily job that appends must survive."""
 
 
 def _is_empty(values: Any) -> bool:

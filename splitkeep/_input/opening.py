@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,7 +15,7 @@ from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.inputs import PathLike, Values
 from splitkeep._base.paths import as_path
 from splitkeep._core.origin import RowOrder
-from splitkeep._input.datasets import dataset_table, table_of
+from splitkeep._input.datasets import DataTable, dataset_table, table_of
 from splitkeep._input.files.file import File
 from splitkeep._input.files.parquet import is_parquet_folder
 from splitkeep._input.folders.rows import Folder
@@ -50,6 +50,11 @@ def open_data(data: Data | None, manifest: Path | None = None) -> Source:
         if not is_own_sequence and dataset.files is not None:
             return dataset
     return Listed(list(data) if isinstance(data, Iterator) else data)
+
+
+def without_namesakes(source: Source) -> Source:
+    """Only `freeze` can keep `cat/1.jpg` with `dog/1.jpg` just in case. Any other split may part them."""
+    return replace(source, is_split=True) if isinstance(source, Folder | DataTable) else source
 
 
 def row_order(source: Source) -> RowOrder:

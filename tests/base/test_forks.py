@@ -37,7 +37,16 @@ def in_a_pool(call, before):
     return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
 
 
-@pytest.mark.parametrize(("call", "before"), [("loader(splits['val'], ids, batch_size=2)", SPLIT)])
+@pytest.mark.parametrize(
+    ("call", "before"),
+    [
+        ("loader(splits['val'], ids, batch_size=2)", SPLIT),
+        (LOAD, SPLIT),
+        (LOAD, "pl.DataFrame({'a': [2, 1]}).sort('a')"),
+        ("sk.split(ids)", SPLIT),
+        ("splits['val'].ids", SPLIT),
+    ],
+)
 def test_a_call_that_could_hang_is_refused(call, before):
     assert "get_context('spawn')" in in_a_pool(call, before)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.errors import NoRowsError, SplitkeepError
 from splitkeep._base.wording import brief, few
 from splitkeep._input.walking import as_text, walk
 
@@ -22,7 +22,7 @@ def list_files(
     skipped = _names_of(manifest, folder)
     names = pl.Series([name for name, _ in walk(folder) if name not in skipped], dtype=pl.String)
     if names.is_empty():
-        raise SplitkeepError(f"{brief(str(folder))} holds no files, other than hidden ones. Check the path.")
+        raise NoRowsError(f"{brief(str(folder))} holds no files, other than hidden ones. Check the path.")
     return listed(folder, names, include, exclude)
 
 

@@ -43,7 +43,12 @@ class _Id(NamedTuple):
 
     @staticmethod
     def of(text: str) -> "_Id":
-        return _Id(text, tuple(dict.fromkeys(_TOKEN.findall(text))))
+        """A word counts once, since a file is often named after its folder."""
+        tokens = _TOKEN.findall(text)
+        return _Id(
+            text,
+            tuple(token for at, token in enumerate(tokens) if token[0].isdigit() or token not in tokens[:at]),
+        )
 
 
 _Frames = dict[Tokens, dict[Tokens, str]]
@@ -104,7 +109,7 @@ def _by_frame(ids: list[_Id], frame_tokens: set[str]) -> _Frames:
 
 
 def _counts(ids: Iterable[_Id]) -> Counter[str]:
-    return Counter(chain.from_iterable(each.tokens for each in ids))
+    return Counter(chain.from_iterable(set(each.tokens) for each in ids))
 
 
 def _lopsided(first: list[_Id], second: list[_Id]) -> set[str]:
@@ -126,7 +131,7 @@ def _common(pinned: list[_Id], new: list[_Id]) -> set[str]:
 
 
 def _only_numbers_differ(before: Tokens, after: Tokens) -> bool:
-    removed, added = set(before) - set(after), set(after) - set(before)
+    removed, added = Counter(before) - Counter(after), Counter(after) - Counter(before)
     return bool(removed and added) and all(token[0].isdigit() for token in removed | added)
 
 

@@ -3,6 +3,7 @@
 import datetime as dt
 import random
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -304,3 +305,8 @@ def test_audit_finds_one_path_in_two_spellings(path, refused):
         sk.adopt(path, split=lists)
     assert len(sk.adopt(path, split=lists, on_conflict="exclude").excluded) == 2
     assert sk.audit(split={"train": ["a/1.jpg"], "val": ["./a/2.jpg"]}).ok
+
+
+def test_shards_and_batches_that_are_numbered_alike(path):
+    for revision, (shard, batch) in enumerate(product([0, 7, 1], range(3)), 1):
+        assert sk.freeze(path, [f"{shard}-{batch}-{n}" for n in range(40)], append=True).revision == revision
