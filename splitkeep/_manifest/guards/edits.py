@@ -9,7 +9,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import chain
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import polars as pl
@@ -21,6 +23,7 @@ _TOKEN = re.compile(r"\d{4}-\d\d-\d\d|\d+|[^\W\d_]+")
 _FEW, _MANY = 3, 10
 """So many pairs are evidence if they are most of what changed, and so many in any case."""
 _LOPSIDED = 4
+_COUNTER_DIGITS = 6
 _ANCHORS, _FEWEST_ANCHORS = 500, 30
 _MOST_IDS = 5000
 
@@ -31,8 +34,8 @@ def edited(vanished: pl.Series, stayed: pl.Series, new: pl.Series, all_are_here:
         return []
     gone, kept, came = (list(map(_Id.of, ids)) for ids in _thinned(vanished, stayed, new))
     for frame_tokens in (_lopsided(gone, came) | _lopsided(gone + kept, came), _common(gone + kept, came)):
-        sides = _Sides(*(_by_frame(ids, frame_tokens) for ids in (gone, kept, came)))
-        if pairs := sides.pairs(all_are_here):
+        by_frame = partial(_by_frame, frame_tokens=frame_tokens)
+        if pairs := _Sides(by_frame(gone), by_frame(kept), by_frame(came), all_are_here).pairs():
             return pairs
     return []
 
@@ -60,31 +63,52 @@ class _Sides:
     vanished: _Frames
     stayed: _Frames
     new: _Frames
+    all_are_here: bool
 
-    def pairs(self, all_are_here: bool) -> list[Pair]:
-        pinned = Counter(
-            core for side in (self.vanished, self.stayed) for ids in side.values() for core in ids
-        )
+    def pairs(self) -> list[Pair]:
         certain: list[Pair] = []
         likely: list[Pair] = []
         for (before, after), cores in self._shared_cores().items():
             old, new = self.vanished[before], self.new[after]
             if len(cores) < max(_FEW, 0.8 * min(len(old), len(new))):
                 continue
-            cores_name_rows = 2 * sum(pinned[core] == 1 for core in cores) > len(cores)
-            is_known_frame = after in self.vanished or after in self.stayed
-            # The next day's rows of the same stores are new rows, but a name under another label is not.
-            if _only_numbers_differ(before, after) and not (cores_name_rows and is_known_frame):
+            found = [(old[core], new[core]) for core in cores]
+            if self._only_counts_on(before, after, cores) or self._is_numbered_anew(cores, found):
                 continue
             # Where folders share their files' names, only a whole folder under a new name is evidence.
             is_whole = len(cores) >= 0.95 * max(len(old), len(new)) and before not in self.stayed
-            found = [(old[core], new[core]) for core in cores]
-            if len(cores) >= _MANY and (cores_name_rows or (is_whole and all_are_here)):
+            if len(cores) >= _MANY and (self._name_rows(cores) or (is_whole and self.all_are_here)):
                 certain += found
-            elif cores_name_rows:
+            elif self._name_rows(cores):
                 likely += found
         changed = min(sum(map(len, side.values())) for side in (self.vanished, self.new))
         return _once_each(certain + likely) if certain or 2 * len(likely) > changed else []
+
+    @cached_property
+    def _pinned_cores(self) -> Counter[Tokens]:
+        return Counter(core for side in (self.vanished, self.stayed) for ids in side.values() for core in ids)
+
+    def _name_rows(self, cores: list[Tokens]) -> bool:
+        """Whether most of these cores are those of one pinned id alone."""
+        return 2 * sum(self._pinned_cores[core] == 1 for core in cores) > len(cores)
+
+    def _only_counts_on(self, before: Tokens, after: Tokens, cores: list[Tokens]) -> bool:
+        """The next day's rows of the same stores are new rows, but a name under another label is not."""
+        removed, added = Counter(before) - Counter(after), Counter(after) - Counter(before)
+        only_numbers_differ = bool(removed and added) and all(token[0].isdigit() for token in removed | added)
+        pinned_with_it = sum(len(side.get(after, ())) for side in (self.vanished, self.stayed))
+        is_relabelled = (
+            self.all_are_here and _LOPSIDED * pinned_with_it >= len(cores) and self._name_rows(cores)
+        )
+        return only_numbers_differ and not is_relabelled
+
+    def _is_numbered_anew(self, cores: list[Tokens], pairs: list[Pair]) -> bool:
+        """A batch from another source counts from the start again, under a name of its own."""
+        are_counters = all(
+            len(core) == 1 and core[0].isdigit() and len(core[0]) <= _COUNTER_DIGITS for core in cores
+        )
+        old, new = (PurePosixPath(text).stem for text in pairs[0])
+        return not self.all_are_here and are_counters and old not in new and new not in old
 
     def _shared_cores(self) -> dict[tuple[Tokens, Tokens], list[Tokens]]:
         """For each edit, the cores that it pairs."""
@@ -128,11 +152,6 @@ def _lopsided(first: list[_Id], second: list[_Id]) -> set[str]:
 def _common(pinned: list[_Id], new: list[_Id]) -> set[str]:
     """The tokens that name no row. With these as the frame, ids that swapped folders pair up too."""
     return {token for ids in (pinned, new) for token, count in _counts(ids).items() if count >= _FEW}
-
-
-def _only_numbers_differ(before: Tokens, after: Tokens) -> bool:
-    removed, added = Counter(before) - Counter(after), Counter(after) - Counter(before)
-    return bool(removed and added) and all(token[0].isdigit() for token in removed | added)
 
 
 def _once_each(pairs: list[Pair]) -> list[Pair]:

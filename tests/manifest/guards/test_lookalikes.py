@@ -310,3 +310,8 @@ def test_audit_finds_one_path_in_two_spellings(path, refused):
 def test_shards_and_batches_that_are_numbered_alike(path):
     for revision, (shard, batch) in enumerate(product([0, 7, 1], range(3)), 1):
         assert sk.freeze(path, [f"{shard}-{batch}-{n}" for n in range(40)], append=True).revision == revision
+
+
+def test_a_batch_from_another_source_counts_from_one_again(path):
+    sk.freeze(path, [f"north_{n}" for n in range(400)])
+    assert sk.freeze(path, [f"south_{n}" for n in range(50)], append=True).revision == 2
