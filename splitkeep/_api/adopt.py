@@ -93,9 +93,9 @@ def adopt(
     """
     settings = settings_among(locals())
     choice("on_conflict", on_conflict, "error", "exclude", "keep")
-    path = manifest_path(path)
+    location = manifest_path(path)
     refuse_too_many(data)
-    given, reading = read_given(data, split, rest, settings, path)
+    given, reading = read_given(data, split, rest, settings, location)
     if lookalikes == "error":
         refuse_twin_groups(given.rows)
     ledger = Ledger(metadata=as_stored(metadata)).revised(
@@ -109,14 +109,14 @@ def adopt(
     def plan(stored: Ledger | None) -> tuple[Ledger, None]:
         if stored is not None and digest_of(stored) != digest_of(pinned):
             raise SplitkeepError(
-                f"{brief(str(path))} already pins another split.",
+                f"{brief(str(location))} already pins another split.",
                 Hint("Extend it with {}, or adopt to a new file.", Call("freeze")),
             )
         return stored or pinned, None
 
     splits = as_splits(ledger, given.rows, held, codes)
-    if update(path, plan)[1]:
-        log_written(path, splits, len(pinned.standing(ID)))
+    if update(location, plan)[1]:
+        log_written(location, splits, len(pinned.standing(ID)))
     return splits
 
 

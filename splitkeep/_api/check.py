@@ -37,8 +37,8 @@ def check(
     True
     """
     settings = settings_among(locals())
-    path = manifest_path(path)
-    ledger = load_ledger(path)
-    source = open_data(data, path)
+    location = manifest_path(path)
+    ledger = load_ledger(location)
+    source = open_data(data, location)
     reading = rows_under(ledger, source, read_arguments(source, settings), Purpose.CHECK)
     return checked(ledger, reading.rows, held_in(ledger, reading))

@@ -56,12 +56,12 @@ def forget(
         raise SplitkeepError(
             Hint("Say whom to forget: pass either {} or {}.", Option("ids"), Option("groups"))
         )
-    path = manifest_path(path)
-    source = open_data(data, path)
+    location = manifest_path(path)
+    source = open_data(data, location)
     arguments = read_arguments(source, settings)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, Erasure]:
-        ledger = stored or load_ledger(path)
+        ledger = stored or load_ledger(location)
         reading = rows_under(ledger, source, arguments, Purpose.EXTEND)
         numbering_after(ledger, reading, ledger.held(reading.rows))
         if ids is None:
@@ -70,7 +70,7 @@ def forget(
             erasure = without_ids(ledger, reading.rows, ids)
         return erasure.ledger, erasure
 
-    erasure = update(path, plan)[0]
+    erasure = update(location, plan)[0]
     if len(erasure.contents):
         cache.forget(erasure.contents.texts)
     if len(erasure.unmatched):

@@ -122,9 +122,9 @@ def freeze(
     """
     settings = settings_among(locals())
     choice("on_conflict", on_conflict, "error", "exclude")
-    path = manifest_path(path)
+    location = manifest_path(path)
     refuse_too_many(data)
-    source = open_data(data, path)
+    source = open_data(data, location)
     arguments, metadata = read_arguments(source, settings), as_stored(metadata)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
@@ -162,9 +162,9 @@ def freeze(
         result = as_splits(ledger, rows, held, splits), len(added.get((PIN, ID), ()))
         return recounted(ledger, rows, held, splits, append and stored is not None).adding(added), result
 
-    (splits, new_ids), wrote = update(path, plan)
+    (splits, new_ids), wrote = update(location, plan)
     if wrote:
-        log_written(path, splits, new_ids)
+        log_written(location, splits, new_ids)
     return splits
 
 

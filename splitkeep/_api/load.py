@@ -61,10 +61,10 @@ def load(
     """
     settings = settings_among(locals())
     choice("unknown", unknown, "error", "exclude")
-    path = manifest_path(path)
-    latest = load_ledger(path)
+    location = manifest_path(path)
+    latest = load_ledger(location)
     ledger = latest if revision is None else latest.as_of(revision)
-    source = open_data(data, path)
+    source = open_data(data, location)
     reading = rows_under(latest, source, read_arguments(source, settings), Purpose.LOAD)
     rows = reading.rows
     held = held_in(latest, reading)

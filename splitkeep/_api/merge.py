@@ -1,5 +1,6 @@
 """`merge`: joins the manifests of two branches."""
 
+from pathlib import Path
 from typing import Literal
 
 from splitkeep._api.steps import held_in, rows_under
@@ -51,9 +52,9 @@ def merge(
     """
     choice("on_conflict", on_conflict, "error", "exclude")
     choice("lookalikes", lookalikes, "error", "new", "same")
-    paths, out = [manifest_path(ours), manifest_path(theirs)], manifest_path(out)
+    paths, location = [manifest_path(ours), manifest_path(theirs)], manifest_path(out)
     ancestor, excluding = _ancestor(base), on_conflict == "exclude"
-    source = None if data is None else open_data(data, out)
+    source = None if data is None else open_data(data, location)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, Ledger]:
         first, second = map(load_ledger, paths)
@@ -70,16 +71,17 @@ def merge(
             return stored, stored
         if found not in map(digest_of, (first, second)):
             raise SplitkeepError(
-                f"{brief(str(out))} holds another manifest, which would be lost. Pass a new path."
+                f"{brief(str(location))} holds another manifest, which would be lost. Pass a new path."
             )
         return joined, joined
 
-    return Manifest(update(out, plan)[0])
+    return Manifest(update(location, plan)[0])
 
 
 def _ancestor(base: PathLike | None) -> Ledger | None:
     if base is None:
         return None
     path = manifest_path(base)
-    both_created_it = path.is_file() and path.stat().st_size == 0  # git then passes an empty file
+    # Git then passes an empty file.
+    both_created_it = isinstance(path, Path) and path.is_file() and path.stat().st_size == 0
     return None if both_created_it else load_ledger(path)

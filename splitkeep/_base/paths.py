@@ -25,12 +25,12 @@ def as_path(path: object) -> Path:
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(text, str):
         raise SplitkeepError(f"{brief(path)} is not a path. Pass text or a pathlib.Path.")
+    if is_url(text):  # only its scheme is shown, since the rest can hold a credential
+        raise SplitkeepError(
+            f"What starts with {brief(text.partition(':')[0] + '://')} is a URL, and here only a path on "
+            "this machine can be used. Copy the file here, or mount its bucket. For a local folder of this "
+            "very name, pass its absolute path."
+        )
     if "\0" in text:
         raise SplitkeepError(f"The path {brief(text)} holds a NUL character, which no path can. Remove it.")
-    if is_url(text):
-        raise SplitkeepError(
-            f"{brief(text.partition(':')[0] + '://...')} is a URL, and only paths on this machine can be "
-            "used. Copy the file here, or mount its bucket. For a local folder of this very name, pass its "
-            "absolute path."
-        )
     return Path(os.path.expanduser(text))

@@ -1,4 +1,4 @@
-"""The command line. Each command turns its flags into one library call, and reports the result."""
+"""The command line."""
 
 import io
 import sys
@@ -8,8 +8,15 @@ import typer
 
 from splitkeep import __version__
 from splitkeep._cli.command import as_command
-from splitkeep._cli.reading import audit, check, diff, export, show
-from splitkeep._cli.writing import adopt, forget, freeze, merge
+from splitkeep._cli.commands.adopt import adopt
+from splitkeep._cli.commands.audit import audit
+from splitkeep._cli.commands.check import check
+from splitkeep._cli.commands.diff import diff
+from splitkeep._cli.commands.export import export
+from splitkeep._cli.commands.forget import forget
+from splitkeep._cli.commands.freeze import freeze
+from splitkeep._cli.commands.merge import merge
+from splitkeep._cli.commands.show import show
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """How a flag or an argument is declared, and those that most commands have."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -17,8 +17,15 @@ def argument(help: str, metavar: str) -> Any:
     return typer.Argument(help=help, metavar=metavar, show_default=False)
 
 
+CHANGES = "When the data has changed"
+
 DataPath = Annotated[Path, argument(DATA_HELP, "DATA")]
 OptionalDataPath = Annotated[Path | None, argument(DATA_HELP, "DATA")]
 ManifestPath = Annotated[
     Path, typer.Option("--manifest", "-m", metavar="FILE", help="The manifest, a .json or .parquet file.")
+]
+
+
+OnConflict = Annotated[
+    Literal["error", "exclude"], flag("With exclude, the rows that would leak are left out.", panel=CHANGES)
 ]

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
 from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike, Values
+from splitkeep._base.remote import Location
 from splitkeep._base.wording import brief, few
 from splitkeep._core.classes import read_classes
 from splitkeep._core.given import GivenSplit
@@ -39,7 +39,7 @@ def read_given(
     split: SplitSpec | None,
     rest: str | None,
     settings: Mapping[str, Any],
-    manifest: Path | None = None,
+    manifest: Location | None = None,
 ) -> tuple[GivenSplit, Reading]:
     lists = {name: _listed(name, ids) for name, ids in split.items()} if isinstance(split, Mapping) else None
     if data is None and lists:

@@ -14,6 +14,7 @@ from splitkeep._base.foreign.taking import Subset
 from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.inputs import PathLike, Values
 from splitkeep._base.paths import as_path
+from splitkeep._base.remote import Location
 from splitkeep._core.origin import RowOrder
 from splitkeep._input.datasets import DataTable, dataset_table, table_of
 from splitkeep._input.files.file import File
@@ -34,12 +35,13 @@ class Listed:
 Source: TypeAlias = Listed | Table | pl.LazyFrame | File | Folder
 
 
-def open_data(data: Data | None, manifest: Path | None = None) -> Source:
+def open_data(data: Data | None, manifest: Location | None = None) -> Source:
     """`manifest` is left out of a folder that it lies in."""
     refuse_after_fork()
     if isinstance(data, str | os.PathLike):
         path = as_path(data)
-        return Folder(path, manifest) if path.is_dir() and not is_parquet_folder(path) else File(path)
+        on_disk = manifest if isinstance(manifest, Path) else None
+        return Folder(path, on_disk) if path.is_dir() and not is_parquet_folder(path) else File(path)
     if isinstance(data, File | pl.LazyFrame):
         return data
     if (table := as_table(data)) is not None:

@@ -1,11 +1,11 @@
 """A manifest's pins as the splits of today's rows."""
 
 import logging
-from pathlib import Path
 
 import numpy as np
 
 from splitkeep._base.arrays import Codes
+from splitkeep._base.remote import Location
 from splitkeep._core.keys import NO_KEYS
 from splitkeep._core.resolve import Held
 from splitkeep._core.roles import ID
@@ -24,6 +24,6 @@ def as_splits(ledger: Ledger, rows: Rows, held: Held, splits: Codes) -> Splits:
     return Splits(rows, ledger.names, splits, ledger.recipe.ratios, missing, ledger.revision)
 
 
-def log_written(path: Path, splits: Splits, added: int) -> None:
+def log_written(path: Location, splits: Splits, added: int) -> None:
     sizes = ", ".join(f"{name} {len(split):,}" for name, split in splits.items())
     _log.info(f"Wrote revision {splits.revision} of {path}, with {added:,} new ids: {sizes}.")

@@ -188,7 +188,7 @@ def test_a_limit_is_named(data, settings, cause, path, refused):
         sk.freeze(path, data, **settings)
 
 
-@pytest.mark.parametrize("name", ["s3://bucket/s.json", "a\0.json"])
+@pytest.mark.parametrize("name", ["ftp://host/s.json", "a\0.json"])
 def test_what_is_no_local_path_makes_no_folder(name):
     with pytest.raises(sk.SplitkeepError, match="URL|NUL"):
         sk.freeze(name, list("abcde"))

@@ -1,0 +1,35 @@
+"""`splitkeep show`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import splitkeep as sk
+from splitkeep._base.atomic import replacing
+from splitkeep._base.wording import brief
+from splitkeep._cli.command import Report
+from splitkeep._cli.file_flags import FileFlags
+from splitkeep._cli.flags import flag
+from splitkeep._cli.setting_flags import SettingFlags
+from splitkeep._cli.subject import Subject
+from splitkeep._results.display.html import as_page
+
+
+def show(
+    subject: Subject,
+    *,
+    html: Annotated[Path | None, flag("Also writes one self-contained page.", "FILE")] = None,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.load)],
+    file: FileFlags,
+) -> Report:
+    """Draw sizes and classes against their targets.
+
+    Without the data, the counts are those of the latest freeze.
+    """
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise sk.SplitkeepError(f"{brief(str(html))} cannot be a page. End its name in .html.")
+    summary = subject.read(settings, file).summary()
+    if html:
+        html.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(html) as page:
+            page.write(as_page(summary).encode())
+    return Report(f"{summary}\n\nWrote {html}." if html else summary, summary.to_dict())
