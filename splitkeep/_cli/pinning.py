@@ -5,7 +5,7 @@ from pathlib import Path
 
 import splitkeep as sk
 from splitkeep._cli.command import Report
-from splitkeep._manifest.store import manifest_path
+from splitkeep._manifest.store import manifest_path, stamp_of
 
 
 def pinned_report(manifest: Path, call: Callable[[], sk.Splits]) -> Report:
