@@ -34,9 +34,13 @@ class FileFlags:
 
     def open(self, path: Path) -> File | Path:
         path = as_path(path)
-        if path.is_dir() and not is_parquet_folder(path):
-            return path
-        return self.file(path)
+        is_left_to_the_call = path.is_dir() and not is_parquet_folder(path) and not self._describe_a_table
+        return path if is_left_to_the_call else self.file(path)
+
+    @property
+    def _describe_a_table(self) -> bool:
+        """`--encoding` does not, since it may be meant for the files of `--list`."""
+        return any((self.columns, self.separator, self.sheet, self.header_row, self.format))
 
     def file(self, path: Path) -> File:
         separator = "\t" if self.separator == r"\t" else self.separator

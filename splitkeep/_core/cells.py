@@ -1,29 +1,51 @@
 """A hash of each cell that ignores its type, so that a value is the same from CSV, pandas and Polars.
 
-Manifests store what is derived from these hashes, so the rules must not change.
+Manifests store what is derived from these hashes, so the rules must not change. Nested cells are taken apart
+one level at a time, for all rows at once.
 """
 
-from collections.abc import Iterable
-from functools import reduce
+import binascii
+import datetime
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, reduce
+from itertools import chain, compress
+from operator import methodcaller
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from splitkeep._base.arrays import Hashes
-from splitkeep._base.foreign.columns import Column, as_column
-from splitkeep._base.hashing import hash_column, mix
+from splitkeep._base.arrays import Hashes, Positions
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.columns import Column, as_column, without_extension
+from splitkeep._base.hashing import mix
+from splitkeep._core.scalars import MISSING, scalar_hashes, text_hash
 
-_DIGITS = 6
-_POWERS = np.array([float(f"1e{exponent}") for exponent in range(-300, 301)])
-_ONE = 300
-"""Where 10**0 stands among the powers."""
-_MISSING_TEXTS = ["", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "<NA>", "#N/A"]
-"""What pandas reads as missing. The same cell may be text for another reader."""
-_BOOLEANS = {text: text.lower() for text in ("True", "TRUE", "False", "FALSE")}
-_TIMESTAMP = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(?:Z|\+00:?00)?$"
-_MISSING = np.uint64(0x6D697373696E67)
-_FRACTIONS = np.uint64(0x6672616374696F6E)
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_ROWS_A_BLOCK = 2**16
+_VALUES_A_BLOCK = 2**20
+
+
+def row_ids(columns: Sequence[Column]) -> pl.Series:
+    """An id of 16 hexadecimal digits for each row. Two rows that collide are only kept together.
+
+    >>> row_ids([pl.Series([7]), [{"a": 1, "b": None}]]).item() == row_ids([["7"], [{"a": 1.0}]]).item()
+    True
+    """
+
+    def block_ids(start: int) -> pl.Series:
+        hashes = combined(cell_hashes(column[start : start + _ROWS_A_BLOCK]) for column in columns)
+        return pl.Series("id", np.frombuffer(binascii.hexlify(hashes.astype(">u8").data), "S16")).cast(
+            pl.String
+        )
+
+    starts = range(0, len(columns[0]), _ROWS_A_BLOCK)
+    if len(starts) < 2:
+        return block_ids(0)
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        return pl.concat(threads.map(block_ids, starts), rechunk=True)
 
 
 def cell_hashes(column: Column) -> Hashes:
@@ -32,17 +54,10 @@ def cell_hashes(column: Column) -> Hashes:
     >>> set(cell_hashes(pl.Series([7.0, 0.1 + 0.2, None])) == cell_hashes(pl.Series(["7", "0.3", "NA"])))
     {np.True_}
     """
-    if isinstance(column, np.ndarray):
-        return combined(cell_hashes(as_column(part, "cell")) for part in column.reshape(len(column), -1).T)
-    if isinstance(column, list) or column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
-        column = pl.Series([None if cell is None else str(cell) for cell in column], dtype=pl.String)
-    if column.dtype.is_float():
-        return _numbers(column.cast(pl.Float64).to_numpy())
-    if column.dtype.is_signed_integer() and column.dtype != pl.Int128 and not column.has_nulls():
-        return _integers(column.to_numpy())
-    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
-        column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    return _texts(column.cast(pl.String))
+    try:
+        return _hashes(column)
+    except RecursionError:
+        raise SplitkeepError("A cell holds itself, or nests hundreds of levels deep. Flatten it.") from None
 
 
 def combined(columns: Iterable[Hashes]) -> Hashes:
@@ -50,43 +65,127 @@ def combined(columns: Iterable[Hashes]) -> Hashes:
     return reduce(lambda earlier, column: mix(earlier) + column, columns)
 
 
-def _integers(values: NDArray[np.integer]) -> Hashes:
-    return mix(values.astype(np.int64).view(np.uint64) + np.uint64(1))
+def _hashes(column: Column) -> Hashes:
+    if not len(column):
+        return np.zeros(0, np.uint64)
+    if isinstance(column, np.ndarray):
+        return _array_rows(column)
+    if isinstance(column, list):
+        return _objects(column)
+    if isinstance(plain := without_extension(column), list):
+        return _objects(plain)
+    if plain.dtype == pl.Struct:
+        terms = (_fields(text_hash(field.name), _hashes(field)) for field in plain.struct.unnest())
+        return _records(sum(terms, np.zeros(len(plain), np.uint64)))
+    if plain.dtype in (pl.List, pl.Array):
+        lists = plain.arr.to_list() if plain.dtype == pl.Array else plain
+        lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+        hashes = _sequences(_hashes(lists.filter(lengths > 0).explode()), lengths)
+        return np.where(plain.is_null().to_numpy(), MISSING, hashes)
+    if plain.dtype.is_nested() or plain.dtype in (pl.Duration, pl.Object):
+        return _objects(plain.to_list())
+    return scalar_hashes(plain)
 
 
-def _numbers(values: NDArray[np.float64]) -> Hashes:
-    has_fraction = np.isfinite(values) & ((values != np.rint(values)) | (np.abs(values) >= 2.0**63))
-    values = values.copy()
-    values[has_fraction] = _rounded(values[has_fraction])
-    hashes = mix(values.view(np.uint64) ^ _FRACTIONS)
-    is_integer = (values == np.rint(values)) & (np.abs(values) < 2.0**63)
-    hashes[is_integer] = _integers(values[is_integer].astype(np.int64))
-    hashes[np.isnan(values)] = _MISSING
+def _sequences(items: Hashes, lengths: Positions) -> Hashes:
+    """Each item counts with its place."""
+    places = np.arange(1, len(items) + 1) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return _sums(mix(items + places.astype(np.uint64) * _STEP), lengths)
+
+
+def _fields(names: Hashes | np.uint64, values: Hashes) -> Hashes:
+    """What each field adds to its record. A missing one adds nothing, since Arrow fills in absent keys."""
+    return np.where(values == MISSING, np.uint64(0), mix(mix(values) ^ names))
+
+
+def _records(sums: Hashes) -> Hashes:
+    return np.where(sums == 0, MISSING, sums)
+
+
+def _sums(terms: Hashes, lengths: Positions) -> Hashes:
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+    ends = np.cumsum(lengths)
+    return np.asarray(totals[ends] - totals[ends - lengths])
+
+
+def _array_rows(array: NDArray[Any]) -> Hashes:
+    """As for lists of lists."""
+    rows = max(_VALUES_A_BLOCK // max(array[0].size, 1), 1)
+    if len(array) > rows:
+        return np.concatenate(
+            [_array_rows(array[start : start + rows]) for start in range(0, len(array), rows)]
+        )
+    items = array.reshape(len(array) * array.shape[1], *array.shape[2:])
+    return _sequences(_hashes(as_column(items, "cell")), np.full(len(array), array.shape[1]))
+
+
+def _objects(values: list[Any]) -> Hashes:
+    kinds = list(set(map(type, values)))
+    if len(kinds) == 1:
+        return _hasher(kinds[0])(values)
+    codes = np.fromiter(map({kind: code for code, kind in enumerate(kinds)}.get, map(type, values)), np.int32)
+    hashes = np.empty(len(values), np.uint64)
+    for code, kind in enumerate(kinds):
+        hashes[codes == code] = _hasher(kind)(list(compress(values, (codes == code).tolist())))
     return hashes
 
 
-def _rounded(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """To six digits, by way of float32's precision, so that a cast to it changes nothing.
+def _hasher(kind: type) -> Callable[[list[Any]], Hashes]:
+    """For values that are all of this type."""
+    if kind.__name__ in ("NoneType", "NAType", "NaTType"):
+        return lambda values: np.full(len(values), MISSING)
+    if kind in (str, int, float, bool, bytes, datetime.date):
+        return _plain_values
+    if issubclass(kind, Mapping):
+        return _mappings
+    if issubclass(kind, list | tuple | pl.Series):
+        return _lists
+    if issubclass(kind, Set):
+        return lambda sets: _mappings([dict.fromkeys(each, True) for each in sets])
+    if issubclass(kind, bytes | bytearray | memoryview):
+        return lambda values: _plain_values(list(map(bytes, values)))
+    if hasattr(kind, "__array_interface__") or hasattr(kind, "__array__"):
+        return _spelled if issubclass(kind, np.generic) else _arrays
+    return partial(_spelled, spell=_in_utc) if issubclass(kind, datetime.datetime) else _spelled
 
-    It uses only operations that IEEE 754 defines to the last bit, so every CPU agrees.
-    """
-    fractions, exponents = np.frexp(values)
-    values = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
-    magnitudes = np.searchsorted(_POWERS, np.abs(values), side="right") - 1 - _ONE
-    places = np.clip(_DIGITS - 1 - magnitudes, -_ONE, _ONE)
-    # Only whole powers of ten are exact, so one of these two is 1.
-    up, down = _POWERS[_ONE + np.maximum(places, 0)], _POWERS[_ONE + np.maximum(-places, 0)]
-    return np.asarray(np.rint(values * up / down) / up * down)
+
+def _plain_values(values: list[Any]) -> Hashes:
+    try:
+        return scalar_hashes(pl.Series(values))
+    except (OverflowError, TypeError, UnicodeError):  # a huge integer, or half of a surrogate pair
+        return _spelled(values, lambda value: str(value).encode(errors="backslashreplace").decode())
 
 
-def _texts(texts: pl.Series) -> Hashes:
-    texts = texts.str.strip_chars().fill_null("")
-    plain = texts.str.normalize("NFC").replace(_BOOLEANS).str.replace(_TIMESTAMP, "${1}T${2}${3}")
-    hashes = hash_column(plain.str.replace(r"^(.{10})T00:00:00$", "${1}"), 0)
-    numbers, integers = texts.cast(pl.Float64, strict=False), texts.cast(pl.Int64, strict=False)
-    # An integer too long for 64 bits stays text, since a float would drop the digits that tell it apart.
-    is_number = numbers.is_not_null() & ~texts.str.contains(r"^[-+]?\d+$")
-    hashes[is_number.to_numpy()] = _numbers(numbers.filter(is_number).to_numpy())
-    hashes[integers.is_not_null().to_numpy()] = _integers(integers.drop_nulls().to_numpy())
-    hashes[texts.is_in(_MISSING_TEXTS).to_numpy()] = _MISSING
-    return hashes
+def _spelled(values: list[Any], spell: Callable[[Any], str] = str) -> Hashes:
+    """An object's address is another in each run, so it does not count."""
+    texts = pl.Series(list(map(spell, values)), dtype=pl.String)
+    is_text = isinstance(values[0], str)
+    return scalar_hashes(texts if is_text else texts.str.replace_all(" at 0x[0-9A-Fa-f]+", ""))
+
+
+def _in_utc(time: datetime.datetime) -> str:
+    return str(time.astimezone(datetime.UTC) if time.tzinfo else time)
+
+
+def _lists(lists: list[Any]) -> Hashes:
+    return _sequences(_hashes(list(chain.from_iterable(lists))), _lengths(lists))
+
+
+def _arrays(values: list[Any]) -> Hashes:
+    """Such as the lists that pandas reads from Parquet, tensors and images."""
+    arrays = list(map(np.asarray, values))
+    if len({(array.dtype, array.shape[1:], array.ndim > 0) for array in arrays}) > 1 or not arrays[0].ndim:
+        return _objects([array.tolist() for array in arrays])
+    return _sequences(_hashes(as_column(np.concatenate(arrays), "cell")), _lengths(arrays))
+
+
+def _mappings(mappings: list[Any]) -> Hashes:
+    keys = list(chain.from_iterable(mappings))
+    values = list(chain.from_iterable(map(methodcaller("values"), mappings)))
+    name_hashes = {key: int(text_hash(str(key))) for key in set(keys)}
+    names = np.fromiter(map(name_hashes.get, keys), np.uint64, len(keys))
+    return _records(_sums(_fields(names, _hashes(values)), _lengths(mappings)))
+
+
+def _lengths(values: list[Any]) -> Positions:
+    return np.fromiter(map(len, values), np.int64, len(values))

@@ -44,6 +44,7 @@ _BY_CONTENT = Hint(
 BLANK = r"\A[\s\x1c-\x1e]*\z"
 """What `str.isspace` finds, or nothing at all. Polars and Spark read this pattern alike."""
 
+_MIDNIGHT = "T00:00:00"
 _BLOCK = 2**15
 _FLOAT_TEXT = r"^-?\d+\.0+$"
 
@@ -107,6 +108,15 @@ def composite(columns: Sequence[Any], what: str) -> Keys:
     return _joined([read_keys(column, what) for column in columns], what)
 
 
+def timestamp_text(times: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """ISO 8601, in UTC if there is a zone, with no zeros after the fraction. Midnight is its date."""
+    if dtype == pl.Date:
+        return times.cast(pl.String)
+    in_utc = times.dt.convert_time_zone("UTC") if getattr(dtype, "time_zone", None) else times
+    texts = in_utc.dt.to_string("%Y-%m-%dT%H:%M:%S%.9f")
+    return texts.str.strip_chars_end("0").str.strip_suffix(".").str.strip_suffix(_MIDNIGHT)
+
+
 def refuse_float_text(column: Column, what: str) -> None:
     """A file's `12.0` is an id that pandas turned into a float, and would hash unlike the `12` it was."""
     if isinstance(column, pl.Series) and column.dtype == pl.String and all_match(column, _FLOAT_TEXT):
@@ -165,12 +175,24 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.datetime64) and value.dtype == "datetime64[D]":
         return value.item()
     if isinstance(value, datetime.datetime | np.datetime64):
-        raise NotAKey(TIMESTAMP)
+        return _timestamp_text(value)
     if isinstance(value, uuid.UUID | datetime.date):
         return str(value)
     if getattr(value, "shape", None) == () and hasattr(value, "numpy"):
         return np.asarray(value)[()]
     raise NotAKey(OTHER_TYPE)
+
+
+def _timestamp_text(time: Any) -> str | None:
+    """As `timestamp_text`, for one value."""
+    if isinstance(time, np.datetime64):
+        if np.isnat(time):
+            return None
+        text = str(time.astype(np.promote_types(time.dtype, "datetime64[s]")))
+    else:
+        text = (time.astimezone(datetime.UTC) if time.tzinfo else time).replace(tzinfo=None).isoformat()
+    seconds, _, fraction = text.partition(".")
+    return f"{seconds}.{fraction.rstrip('0')}".removesuffix(".").removesuffix(_MIDNIGHT)
 
 
 def _fault(value: Any) -> Fault | None:
@@ -229,6 +251,8 @@ def _series_keys(column: pl.Series, what: str) -> Keys:
         return _float_keys(column)
     if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date):
         return Keys(_normalised(column.cast(pl.String)), 0)
+    if dtype == pl.Datetime:
+        return Keys(evaluate(column, timestamp_text(pl.first(), dtype)), 0)
     if dtype == pl.Binary:
         with suppress(pl.exceptions.PolarsError):  # one by one, the rows that are not UTF-8 get named
             return Keys(_normalised(column.cast(pl.String)), 0)

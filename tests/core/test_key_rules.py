@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import splitkeep as sk
@@ -42,3 +43,26 @@ def test_row_numbers_can_be_left_out_of_an_error(values):
 def test_a_range_that_no_column_can_hold_is_refused_before_it_is_built(rows):
     with pytest.raises(sk.SplitkeepError, match="at most 4,294,967,294 rows"):
         read_keys(range(rows), "id")
+
+
+@pytest.mark.parametrize(
+    ("time", "text"),
+    [
+        ("2024-01-02 00:00:00", "2024-01-02"),
+        ("2024-01-02 10:20:00", "2024-01-02T10:20:00"),
+        ("2024-01-02 00:00:00.250", "2024-01-02T00:00:00.25"),
+        ("1969-12-31 23:59:50.000000001", "1969-12-31T23:59:50.000000001"),
+    ],
+)
+def test_a_timestamp_has_one_text(time, text):
+    naive = pd.Series([pd.Timestamp(time)])
+    zoned = naive.dt.tz_localize("UTC").dt.tz_convert("Asia/Kolkata")
+    for column in (naive, zoned, list(naive), list(zoned), list(naive.to_numpy()), pl.Series(zoned)):
+        assert read_keys(column, "id").to_list() == [text]
+    assert key_bytes(list(naive), "id") == [text.encode()]
+
+
+@pytest.mark.parametrize("missing", [pd.NaT, np.datetime64("NaT", "s")])
+def test_a_missing_timestamp_is_no_key(missing):
+    with pytest.raises(sk.SplitkeepError, match="missing"):
+        read_keys([np.datetime64("2024-01-02T10"), missing], "id")

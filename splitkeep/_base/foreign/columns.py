@@ -1,5 +1,6 @@
 """Turns one column, from any library, into one of three plain forms."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import tzinfo
@@ -17,6 +18,7 @@ from splitkeep._base.wording import brief
 Column = pl.Series | NDArray[Any] | list[Any]
 """A Series where the values have one type, an array where rows are arrays, and a list otherwise."""
 
+_ARROW_JSON = "arrow.json"
 _MOST_ROWS = 2**32 - 2  # Polars counts rows in 32 bits
 
 
@@ -69,6 +71,16 @@ def as_column(values: Any, what: str) -> Column:
             "Pass a list, array or Series with one value a row, such as the file names."
         )
     return _from_list(list(values))
+
+
+def without_extension(column: pl.Series) -> pl.Series | list[Any]:
+    """The values of an Arrow extension type. Hugging Face keeps those of mixed types as JSON text."""
+    if not isinstance(column.dtype, pl.BaseExtension):
+        return column
+    stored = column.ext.storage()
+    if column.dtype.ext_name() != _ARROW_JSON:
+        return stored
+    return list(map(json.loads, stored.fill_null("null").to_list()))
 
 
 def time_zone(values: Any, column: Column) -> tzinfo | None:
@@ -136,6 +148,8 @@ def _from_pandas(values: Any) -> Column:
 
 
 def _from_arrow(values: Any) -> Column:
-    if hasattr(values.type, "extension_name"):  # such as UUIDs, which Polars would read as raw bytes
-        return _from_list(values.to_pylist())
-    return pl.Series(values)
+    extension = getattr(values.type, "extension_name", None)
+    if extension is None:
+        return pl.Series(values)
+    cells = values.to_pylist()  # such as UUIDs, which Polars would read as raw bytes
+    return _from_list([cell and json.loads(cell) for cell in cells] if extension == _ARROW_JSON else cells)

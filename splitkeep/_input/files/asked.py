@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint
 from splitkeep._base.wording import brief, listed
 from splitkeep._input.files.cells import PADDING
+
+FieldPath = tuple[str, ...]
+"""A column's name, and those of the fields within it that lead to a value. `meta.id` has two."""
 
 _IGNORED_IN_NAMES = re.compile(f"[{PADDING}_-]")
 
@@ -29,6 +32,8 @@ class Wanted:
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    in_blocks: bool = False
+    """Whether the columns are too large to be held whole."""
 
     def are_in(self, names: Sequence[str]) -> bool:
         return not self.required or set(map(folded, self.required)) <= set(map(folded, names))
@@ -47,6 +52,18 @@ class Wanted:
                 if at not in taken and name.strip(PADDING):
                     positions.setdefault(name.strip(PADDING), at)
         return positions
+
+    def are_among(self, paths: Iterable[FieldPath]) -> bool:
+        return self.are_in(list(map(".".join, paths)))
+
+    def paths(self, paths: Iterable[FieldPath]) -> dict[str, FieldPath]:
+        """Like `positions`, with nested fields. A column with a dot in its own name outranks them."""
+        by_name: dict[str, FieldPath] = {}
+        for path in sorted(paths, key=len):
+            if self.required or len(path) == 1 or ".".join(path) in self.optional:
+                by_name.setdefault(".".join(path), path)
+        names = list(by_name)
+        return {name: by_name[names[at]] for name, at in self.positions(names).items()}
 
 
 def position(name: str, names: Sequence[str]) -> int | None:

@@ -41,12 +41,13 @@ def stripped(cells: pl.Expr) -> pl.Expr:
     return cells.str.strip_chars(PADDING).replace("", None)
 
 
-def take_columns(body: pl.LazyFrame, header: Row, positions: dict[str, int]) -> pl.DataFrame:
+def take_columns(body: pl.LazyFrame, header: Row, positions: dict[str, int], is_last: bool) -> pl.DataFrame:
     """The wanted columns of the text cells under a header: stripped, and without the empty rows."""
     chosen = [stripped(pl.nth(at)).alias(name) for name, at in positions.items()]
     titles = [cell.strip(PADDING) or None for cell in header.cells]
     table = body.select(chosen).collect()
-    refuse_total(body.tail(_LAST_ROWS).collect().rows())
+    if is_last:
+        refuse_total(body.tail(_LAST_ROWS).collect().rows())
     first, first_at = table.to_series(), next(iter(positions.values()))
     may_repeat_header = titles[first_at] is not None and (first == titles[first_at]).any()
     if not first.has_nulls() and not may_repeat_header:

@@ -1,5 +1,7 @@
 """Excel workbooks. Cells are read as the text that saving the sheet as CSV would give."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -7,8 +9,10 @@ import polars as pl
 from splitkeep._base.errors import SplitkeepError, needs_extra
 from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.wording import brief, few, listed
-from splitkeep._input.files.asked import Layout, Wanted
-from splitkeep._input.files.cells import Row, take_columns
+from splitkeep._input.files.asked import Layout, Wanted, folded
+from splitkeep._input.files.blocks import Block
+from splitkeep._input.files.cells import Row, stripped, take_columns
+from splitkeep._input.files.dealing import Dealer
 from splitkeep._input.files.headers import HEADER_SEARCH_ROWS, find_columns
 from splitkeep._input.files.stored import Stored
 
@@ -19,18 +23,40 @@ _BOOLEAN_OR_DATE = r"^(?:true|false|\d{4}-\d\d-\d\d 00:00:00)$"
 _LONG_NUMBER = rf"^-?\d{{{EXACT_DIGITS + 1},}}$"
 
 
-def read_excel(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame:
+def read_excel(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Block]:
+    with _workbook(stored) as workbook:
+        sheet, header, positions, body = _table(workbook, layout, wanted)
+        used = set(positions.values())
+        _refuse_rounded(workbook, sheet, body, header, used)
+        body = _as_saved(workbook, sheet, body, header, used)
+    yield Block(take_columns(body.lazy(), header, positions, is_last=True), header.cells)
+
+
+def write_excel_as_csv(parts: Sequence[Stored], layout: Layout, wanted: Wanted, dealer: Dealer) -> None:
+    names: Sequence[str] = ()
+    for part in parts:
+        with part.naming_faults(), _workbook(part) as workbook:
+            sheet, header, _, body = _table(workbook, layout, wanted)
+            if names and list(map(folded, names)) != list(map(folded, header.cells)):
+                raise SplitkeepError(f"its columns are not in the order of {parts[0]}. Give all one order.")
+            body = _as_saved(workbook, sheet, body, header, set(range(body.width)))
+            body = _with_all_digits(workbook, sheet, body, header)
+        body = body.filter(pl.any_horizontal(stripped(pl.all()).is_not_null()))
+        titles = pl.DataFrame([] if names else [header.cells], body.schema, orient="row")
+        codes, names = dealer.next_codes(body.height), header.cells
+        for code, stream in enumerate(dealer.streams):
+            stream.write(
+                pl.concat([titles, body.filter(codes == code)]).write_csv(include_header=False).encode()
+            )
+
+
+@contextmanager
+def _workbook(stored: Stored) -> Iterator[Any]:
     with needs_extra("excel"):
         import fastexcel
 
     try:
-        workbook = fastexcel.read_excel(stored.read_bytes())
-        sheet, cells = _choose_sheet(workbook, layout, wanted)
-        header, positions = find_columns(_head(cells, layout.header_row), layout, wanted)
-        body, used = cells.slice(header.number), set(positions.values())
-        _refuse_unnamed(body, header)
-        _refuse_rounded(workbook, sheet, body, header, used)
-        body = _as_saved(workbook, sheet, body, header, used)
+        yield fastexcel.read_excel(stored.read_bytes())
     except fastexcel.FastExcelError as error:
         raise SplitkeepError(
             f"it is not a workbook that can be opened ({str(error).splitlines()[0]}).",
@@ -39,7 +65,15 @@ def read_excel(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame:
                 FileOption("format", "csv"),
             ),
         ) from error
-    return take_columns(body.lazy(), header, positions)
+
+
+def _table(workbook: Any, layout: Layout, wanted: Wanted) -> tuple[str, Row, dict[str, int], pl.DataFrame]:
+    """The sheet's name, its header, the wanted columns' places, and the cells below."""
+    sheet, cells = _choose_sheet(workbook, layout, wanted)
+    header, positions = find_columns(_head(cells, layout.header_row), layout, wanted)
+    body = cells.slice(header.number)
+    _refuse_unnamed(body, header)
+    return sheet, header, positions, body
 
 
 def _choose_sheet(workbook: Any, layout: Layout, wanted: Wanted) -> tuple[str, pl.DataFrame]:
@@ -110,3 +144,20 @@ def _refuse_rounded(workbook: Any, sheet: str, body: pl.DataFrame, header: Row, 
                 f"rounds: {few(rounded, len(rounded))}. Format the column as text, and fill it again from "
                 "its source."
             )
+
+
+def _with_all_digits(workbook: Any, sheet: str, body: pl.DataFrame, header: Row) -> pl.DataFrame:
+    """As text, fastexcel gives a number only nine decimal places."""
+
+    def cells(dtype: str) -> pl.DataFrame:
+        return pl.DataFrame(
+            workbook.load_sheet(sheet, header_row=None, skip_rows=header.number, dtypes=dtype).to_polars()
+        )
+
+    columns = []
+    for texts, numbers, booleans in zip(body, cells("float"), cells("boolean"), strict=True):
+        was_rounded = booleans.is_not_null() & (texts.cast(pl.Float64, strict=False) != numbers)
+        columns.append(
+            numbers.cast(pl.String).zip_with(was_rounded.fill_null(False), texts).alias(texts.name)
+        )
+    return pl.DataFrame(columns)

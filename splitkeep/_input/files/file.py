@@ -1,24 +1,38 @@
 """A file as data, with the options that settle what it leaves open."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Generator, Sequence, Set
+from contextlib import AbstractContextManager, closing
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.columns import as_column
 from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.inputs import PathLike
 from splitkeep._base.paths import as_path
-from splitkeep._base.wording import brief
+from splitkeep._base.wording import brief, few
+from splitkeep._core.cells import row_ids
 from splitkeep._input.files.asked import Layout, Wanted
-from splitkeep._input.files.formats import FORMATS, format_of
+from splitkeep._input.files.blocks import Block, refuse_other_columns, stacked
+from splitkeep._input.files.cells import PADDING
+from splitkeep._input.files.dealing import Dealer
+from splitkeep._input.files.formats import FORMATS, Format, format_of
 from splitkeep._input.files.lists import may_be_list
+from splitkeep._input.files.parquet import parts_of
 from splitkeep._input.files.separators import has_columns
+from splitkeep._input.files.sets import files_of, is_glob, refuse_repeats
 from splitkeep._input.files.stored import Stored
+
+ROW_ID = "\0id"
+"""A name that no column of a text file can have."""
+
+Stamp = tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,8 @@ class File:
     A plain path does wherever a `File` does, until an error message asks for one of these.
 
     Args:
-        path: A CSV, TSV, JSON Lines, Parquet or Excel file, a text list, or a folder of Parquet parts.
+        path: A CSV, TSV, JSON Lines, JSON, COCO, Parquet, Feather or Excel file, or a text list, which may be
+            compressed. Or a glob, a list or a folder of such files with the same columns.
         columns: A name for each column of a file that has no header.
         encoding: The encoding of a text file that has no byte-order mark. The default is UTF-8.
         separator: The character between cells, where `" "` is any white space. By default, the one under
@@ -36,7 +51,8 @@ class File:
         sheet: A worksheet's name. By default, the one that has the named columns.
         header_row: The header's line or row, counted from 1. By default, the first with the named columns.
             With `columns`, those names replace it.
-        format: `csv`, `tsv`, `txt`, `jsonl`, `parquet` or `xlsx`. By default, what the suffix says.
+        format: `csv`, `tsv`, `txt`, `jsonl`, `json`, `coco`, `parquet`, `feather` or `xlsx`. By default,
+            what the suffix says.
         texts: Content columns that hold the texts themselves, although they look like file paths.
 
     Raises:
@@ -53,7 +69,7 @@ class File:
 
         def __init__(
             self,
-            path: PathLike,
+            path: PathLike | Sequence[PathLike],
             *,
             columns: Sequence[str] | None = None,
             encoding: str | None = None,
@@ -65,6 +81,7 @@ class File:
         ) -> None: ...
 
     path: Path
+    """The first, if a list was given."""
     _: KW_ONLY
     columns: tuple[str, ...] | None = None
     encoding: str | None = None
@@ -73,9 +90,11 @@ class File:
     header_row: int | None = None
     format: str | None = None
     texts: Sequence[str] = ()
+    _given: tuple[Path, ...] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "path", as_path(self.path))
+        object.__setattr__(self, "_given", _checked_paths(self.path))
+        object.__setattr__(self, "path", self._given[0])
         object.__setattr__(self, "texts", (self.texts,) if isinstance(self.texts, str) else tuple(self.texts))
         if self.columns is not None:
             object.__setattr__(self, "columns", _checked_names(self.columns))
@@ -93,19 +112,86 @@ class File:
         if self.format is not None and self.format not in FORMATS:
             raise SplitkeepError(f"Unknown format {brief(self.format)}. Use one of {', '.join(FORMATS)}.")
 
-    def read(self, columns: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame | pl.Series:
+    def read(
+        self, columns: Sequence[str], optional: Sequence[str] = (), identified_by: Sequence[str] = ()
+    ) -> pl.DataFrame | pl.Series:
         """The named columns, and those of `optional` that exist, each named as it was asked for.
 
-        With no `columns`, a text list gives its lines as a Series, and any other file all of its columns.
+        With no column named, a text list gives its lines as a Series, and any other file all of its columns.
+        The columns of `identified_by` are not kept: they make the column `ROW_ID`, a block at a time.
         """
+        required = tuple(dict.fromkeys([*columns, *identified_by]))
+        tables, is_list = [], False
+        for block in self._blocks(Wanted(required, tuple(optional), in_blocks=bool(identified_by))):
+            is_list = block.names is None
+            tables.append(_identified(block.rows, identified_by, {*columns, *optional}))
         with self._naming_faults():
-            format = FORMATS[self._format()]
-            if self.columns and format.always_names_columns:
-                raise SplitkeepError(Hint("it names its own columns. Leave {} out.", FileOption("columns")))
-            rows = format.read(self._stored, self._layout, Wanted(tuple(columns), tuple(optional)))
-        if isinstance(rows, pl.Series) or not self.texts:
+            rows = stacked(tables)
+        if is_list:
+            return rows.to_series()
+        if not self.texts:
             return rows
         return rows.cast({name: pl.Binary for name in self.texts if name in rows.columns})
+
+    def column_names(self, columns: Sequence[str] = ()) -> list[str]:
+        """All the columns, as the first rows show them. `columns` are some that the header must have."""
+        with closing(self._blocks(Wanted(tuple(columns), in_blocks=True))) as blocks:
+            block = next(blocks)
+        return [name for spelled in block.names or () if (name := spelled.strip(PADDING))]
+
+    def default_settings(self) -> dict[str, str]:
+        """The arguments of `freeze` that the format implies, for a call that leaves them out."""
+        return dict(self._format(self._parts()[0]).settings)
+
+    def rows_suffix(self) -> str:
+        """The suffix for the files that `write_rows` fills."""
+        first = self._parts()[0]
+        format = self._format(first)
+        is_usual = first.suffix() in format.suffixes
+        return format.written_as or (first.suffix() if is_usual else format.suffixes[0])
+
+    def stamp(self) -> Stamp:
+        """What changes when any of the files does."""
+        paths = self.paths
+        with self._naming_faults():
+            stats = [path.stat() for path in paths]
+        return tuple((each.st_ino, each.st_size, each.st_mtime_ns) for each in stats)
+
+    def write_rows(
+        self, codes: NDArray[np.integer], streams: Sequence[BinaryIO], *, columns: Sequence[str], stamp: Stamp
+    ) -> None:
+        """Reads the rows again, and writes each to the stream that its code names, or nowhere if negative.
+
+        `columns` are those that were read, which settle the header. `stamp` was taken before that.
+        """
+        parts, dealer = self._parts(), Dealer(codes, streams)
+        if not all(path.is_file() for path in self.paths):
+            raise SplitkeepError(
+                f"{self} is a pipe, and its rows must be read twice. Save it as a file first."
+            )
+        format = self._format(parts[0])
+        if other := next((part for part in parts if self._format(part) is not format), None):
+            raise SplitkeepError(
+                f"The rows of {parts[0]} and {other} cannot go in one file. Give them one format."
+            )
+        self._refuse_changed(stamp)
+        format.write(parts, self._layout, Wanted(tuple(columns)), dealer)
+        dealer.refuse_rest()
+        self._refuse_changed(stamp)
+
+    @property
+    def paths(self) -> list[Path]:
+        """Each file that is read."""
+        return [
+            file
+            for part in self._parts()
+            for file in ([file for _, file in parts_of(part.path)] if part.path.is_dir() else [part.path])
+        ]
+
+    @property
+    def folder(self) -> Path:
+        """Where the paths in its cells start from."""
+        return (self._parts()[0].path if is_glob(self.path) else self.path).parent
 
     def read_ids(self) -> pl.Series:
         """The ids that this file lists: its lines, or else the first of `columns`."""
@@ -121,40 +207,72 @@ class File:
 
     def is_list(self, columns: Sequence[str]) -> bool:
         """Whether this is a text list of bare ids, as opposed to a table that has `columns`."""
-        wanted = Wanted(tuple(columns))
-        with self._naming_faults():
-            if self._format() != "txt" or not may_be_list(self._layout):
-                return False
-            if not columns:
-                return True
-            if self.columns:
-                return not wanted.are_in(self.columns)
+        wanted, first = Wanted(tuple(columns)), self._parts()[0]
+        if self._format(first) is not FORMATS["txt"] or not may_be_list(self._layout):
+            return False
+        if not columns:
+            return True
+        if self.columns:
+            return not wanted.are_in(self.columns)
+        with first.naming_faults():
             # A pipe can be read only once, so it is taken for the table that was asked for.
-            return self.path.is_file() and not has_columns(self._stored.read_text(), wanted)
+            return first.path.is_file() and not has_columns(next(first.texts()).plain, wanted)
 
     def __str__(self) -> str:
-        return repr(str(self.path))
-
-    @property
-    def _stored(self) -> Stored:
-        return Stored(self.path, self.encoding)
+        return few(map(str, self._given), len(self._given)) if self._given[1:] else repr(str(self.path))
 
     @property
     def _layout(self) -> Layout:
         return Layout(self.separator, self.sheet, self.header_row, self.columns)
 
-    def _format(self) -> str:
-        self.path.stat()  # a missing file is the first thing to say
-        return self.format or format_of(self.path, self._layout)
+    def _parts(self) -> list[Stored]:
+        """Among several, a file with no bytes is skipped: Spark writes one for each empty partition."""
+        parts = []
+        for path in self._given:
+            with Stored(path).naming_faults():
+                parts += [Stored(file, self.encoding) for file in files_of(path)]
+        if len(parts) == 1:
+            return parts
+        refuse_repeats([part.path for part in parts])
+        return [part for part in parts if not part.is_empty()] or parts
 
-    @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise SplitkeepError(f"Cannot read {self}: {error.strerror or error}. Check the path.") from error
-        except SplitkeepError as error:
-            raise SplitkeepError(f"Cannot read {self}:", *error.parts) from error.__cause__
+    def _format(self, part: Stored) -> Format:
+        with part.naming_faults():
+            part.path.stat()  # a missing file is the first thing to say
+            format = FORMATS[self.format or format_of(part, self._layout)]
+            if self.columns and format.always_names_columns:
+                raise SplitkeepError(Hint("it names its own columns. Leave {} out.", FileOption("columns")))
+        return format
+
+    def _blocks(self, wanted: Wanted) -> Generator[Block, None, None]:
+        parts, first = self._parts(), None
+        for part in parts:
+            format = self._format(part)
+            with part.naming_faults():
+                for number, block in enumerate(format.read(part, self._layout, wanted)):
+                    if number == 0 and first is not None:
+                        refuse_other_columns(block, first, parts[0])
+                    first = first or block._replace(rows=pl.DataFrame())
+                    yield block
+
+    def _refuse_changed(self, stamp: Stamp) -> None:
+        if self.stamp() != stamp:
+            raise SplitkeepError(f"{self} changed while it was read. Try again when nothing writes to it.")
+
+    def _naming_faults(self) -> AbstractContextManager[None]:
+        return Stored(self.path).naming_faults()
+
+
+def _identified(rows: pl.DataFrame, by: Sequence[str], kept: Set[str]) -> pl.DataFrame:
+    if not by:
+        return rows
+    absent = pl.repeat(None, rows.height, eager=True)  # a key of JSON may first come in a later block
+    ids = row_ids([as_column(rows.get_column(name, default=absent), name) for name in by])
+    return pl.DataFrame([ids.alias(ROW_ID), *(column for column in rows if column.name in kept)])
+
+
+def _checked_paths(given: object) -> tuple[Path, ...]:
+    return tuple(map(as_path, given if isinstance(given, list | tuple) and given else [given]))
 
 
 def _checked_names(columns: object) -> tuple[str, ...]:

@@ -1,72 +1,179 @@
 """JSON Lines. Scalars are read as text, so no integer is rounded and a column may mix `7` with `"a7"`."""
 
 import json
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice, repeat
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.wording import brief
-from splitkeep._input.files.asked import Layout, Wanted
+from splitkeep._input.files.asked import FieldPath, Layout, Wanted
+from splitkeep._input.files.blocks import Block
 from splitkeep._input.files.cells import PADDING, stripped
-from splitkeep._input.files.stored import Stored, lines_of
+from splitkeep._input.files.dealing import Records
+from splitkeep._input.files.json_limits import TOO_DEEP, is_too_deep
+from splitkeep._input.files.lists import filled_lines
+from splitkeep._input.files.stored import Stored, Text, lines_of
 
 KEY_SEARCH_ROWS = 1000
 
+_NESTED = {list, dict}
+_OBJECTS = msgspec.json.Decoder(dict)
 
-def read_jsonl(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame:
-    text = stored.read_text()
-    keys = _keys(text, KEY_SEARCH_ROWS)
-    if not Wanted(wanted.required + wanted.optional).are_in(keys):
-        keys = _keys(text, None)  # a key that few rows have may come late
-    if not keys:
+
+def read_jsonl(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Block]:
+    return read_objects(stored.texts(), wanted)
+
+
+def jsonl_records(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Records]:
+    return (Records(filled_lines(text)) for text in stored.texts())
+
+
+def read_objects(texts: Iterable[Text], wanted: Wanted) -> Iterator[Block]:
+    """A key may first come in any block, so only the end shows that one is absent."""
+    named = wanted.required + wanted.optional
+    paths: dict[FieldPath, None] = {}
+    for text in texts:
+        lines = _Lines(text)
+        if not lines.sample:
+            continue
+        paths |= dict.fromkeys(_paths(lines.sample))
+        if not Wanted(named).are_among(paths):
+            paths |= dict.fromkeys(_paths(lines.objects))
+        present = tuple(name for name in wanted.required if Wanted((name,)).are_among(paths))
+        if wanted.required and not present:  # any column will do to count the rows
+            rows = pl.DataFrame({wanted.required[0]: pl.repeat(None, len(lines.objects), eager=True)})
+        else:
+            rows = lines.columns(replace(wanted, required=present).paths(paths))
+        names = [path[0] for path in paths if len(path) == 1]
+        usual = set(lines.sample[0]).intersection(*lines.sample)
+        yield Block(rows, names, [name for name in names if name not in usual])
+    if not paths:
         raise SplitkeepError("it is empty.")
-    sources = {name: keys[at] for name, at in wanted.positions(keys).items()}
-    schema: dict[str, pl.DataType] = dict.fromkeys(sources.values(), pl.String())
-    table = _parse(text, schema)
-    if lists := [key for key in schema if _holds_lists(table[key], text)]:
-        table = _parse(text, schema | dict.fromkeys(lists, pl.List(pl.String)))
-    return table.select(
-        (pl.col(key) if key in lists else stripped(pl.nth(table.get_column_index(key)))).alias(name)
-        for name, key in sources.items()
+    wanted.paths(paths)
+
+
+class _Lines:
+    """A block of lines. Polars reads its scalars and flat lists, and deeper values stay Python objects."""
+
+    def __init__(self, text: Text) -> None:
+        self.text, self.lines_above = text.plain, text.lines_above
+        self.raw = self.text.encode()
+        if is_too_deep(self.raw):
+            self._refuse_deep_line()
+        self.sample = list(islice(self._checked_objects(), KEY_SEARCH_ROWS))
+
+    @cached_property
+    def objects(self) -> list[dict[str, Any]]:
+        with suppress(msgspec.DecodeError):  # Python names the faulty line, or else it was only a NaN
+            objects = _OBJECTS.decode_lines(self.raw)
+            if len(objects) == self.raw.count(b"\n") + (not self.raw.endswith(b"\n")):
+                return objects
+        return list(self._checked_objects())
+
+    def columns(self, paths: dict[str, FieldPath]) -> pl.DataFrame:
+        flat = {path for path in paths.values() if not _are_deep(_values(self.sample, path))}
+        texts = self._parsed(flat, pl.String())
+        return pl.DataFrame([self._column(path, texts.get(path)).alias(name) for name, path in paths.items()])
+
+    def _column(self, path: FieldPath, texts: pl.Series | None) -> pl.Series:
+        """Polars spells a nested value as text, so what starts with a bracket may or may not be one."""
+        if texts is not None and not (texts.str.starts_with("[") | texts.str.starts_with("{")).any():
+            return texts.to_frame().select(stripped(pl.first())).to_series()
+        values = _values(self.objects, path)
+        types = set(map(type, values)) - {type(None)}
+        if texts is not None and not types & _NESTED:
+            return texts.to_frame().select(stripped(pl.first())).to_series()
+        if types == {list} and not _are_deep(values):
+            return self._parsed({path}, pl.List(pl.String))[path]
+        return pl.Series(values, dtype=pl.Object)
+
+    def _parsed(self, paths: set[FieldPath], dtype: pl.DataType) -> dict[FieldPath, pl.Series]:
+        if not paths:
+            return {}
+        with suppress(pl.exceptions.PolarsError):
+            table = pl.read_ndjson(self.raw, schema=_schema(paths, dtype))
+            return {path: _field(table, path) for path in paths}
+        # Such as a NaN, an integer of over 128 bits, or a text in the place of an object.
+        objects, names = list(self._checked_objects()), [str(at) for at in range(len(paths))]
+        rows = zip(*(_values(objects, path) for path in paths), strict=True)
+        strict_json = "\n".join(json.dumps(dict(zip(names, row, strict=True))) for row in rows)
+        try:
+            table = pl.read_ndjson(strict_json.encode(), schema=dict.fromkeys(names, dtype))
+        except pl.exceptions.PolarsError as error:
+            raise SplitkeepError(
+                f"its values do not form columns ({error}). Give each key one type."
+            ) from error
+        return dict(zip(paths, table, strict=True))
+
+    def _numbered(self) -> Iterator[tuple[int, str]]:
+        numbered = enumerate(lines_of(self.text), self.lines_above + 1)
+        return ((number, filled) for number, line in numbered if (filled := line.strip(PADDING)))
+
+    def _checked_objects(self) -> Iterator[dict[str, Any]]:
+        return (_object(number, line) for number, line in self._numbered())
+
+    def _refuse_deep_line(self) -> None:
+        for number, line in self._numbered():
+            if is_too_deep(line.encode()):
+                raise SplitkeepError(f"line {number:,} {TOO_DEEP}")
+            _object(number, line)
+
+
+_LENIENT = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None)
+
+
+def _object(number: int, line: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := _LENIENT.decode(line), dict):
+            return record
+    raise SplitkeepError(
+        f"line {number:,} is not one JSON object: {brief(line)}. JSON Lines holds one whole object on each "
+        "line, with no commas between them."
     )
 
 
-def _keys(text: str, rows: int | None) -> list[str]:
-    return list(dict.fromkeys(key for record in islice(_records(text), rows) for key in record))
+def _paths(objects: Sequence[dict[str, Any]]) -> Iterator[FieldPath]:
+    inner: dict[str, list[dict[str, Any]]] = {}
+    if dict in set(map(type, chain.from_iterable(map(dict.values, objects)))):
+        for key, value in chain.from_iterable(map(dict.items, objects)):
+            if isinstance(value, dict):
+                inner.setdefault(key, []).append(value)
+    for key in dict.fromkeys(chain.from_iterable(objects)):
+        yield (key,)
+        if key in inner:
+            yield from ((key, *path) for path in _paths(inner[key]))
 
 
-def _parse(text: str, schema: dict[str, pl.DataType]) -> pl.DataFrame:
-    try:
-        return pl.read_ndjson(text.encode(), schema=schema)
-    except pl.exceptions.PolarsError:
-        # Python names the faulty line, or else it was only a NaN or an integer of over 128 bits.
-        records = ({key: record.get(key) for key in schema} for record in _records(text))
-        strict_json = "\n".join(map(json.dumps, records))
-    try:
-        return pl.read_ndjson(strict_json.encode(), schema=schema)
-    except pl.exceptions.PolarsError as error:
-        raise SplitkeepError(f"its values do not form columns ({error}). Give each key one type.") from error
+def _values(objects: Sequence[dict[str, Any]], path: FieldPath) -> list[Any]:
+    values = list(map(dict.get, objects, repeat(path[0])))
+    for key in path[1:]:
+        values = [value.get(key) if isinstance(value, dict) else None for value in values]
+    return values
 
 
-def _holds_lists(column: pl.Series, text: str) -> bool:
-    """Whether what starts with a bracket is a list, or only a text such as `[deleted]`."""
-    bracketed = column.str.starts_with("[").arg_true()
-    return len(bracketed) > 0 and isinstance(next(_records(text, bracketed[0])).get(column.name), list)
+def _are_deep(values: Sequence[Any]) -> bool:
+    """Whether they hold an object, or a list in a list."""
+    items = chain.from_iterable(value for value in values if isinstance(value, list))
+    return dict in map(type, values) or not _NESTED.isdisjoint(map(type, items))
 
 
-def _records(text: str, start: int = 0) -> Iterator[dict[str, Any]]:
-    filled = ((number, line) for number, line in enumerate(lines_of(text), 1) if line.strip(PADDING))
-    for number, line in islice(filled, start, None):
-        try:
-            record = json.loads(line.strip(PADDING), parse_int=str, parse_constant=lambda _: None)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise SplitkeepError(
-                f"line {number:,} is not one JSON object: {brief(line.strip())}. JSON Lines holds one whole "
-                "object on each line, with no commas between them."
-            )
-        yield record
+def _schema(paths: Iterable[FieldPath], leaf: pl.DataType) -> dict[str, pl.DataType]:
+    rests: dict[str, list[FieldPath]] = {}
+    for path in paths:
+        rests.setdefault(path[0], []).append(path[1:])
+    return {
+        key: pl.Struct(_schema(filter(None, inner), leaf)) if any(inner) else leaf
+        for key, inner in rests.items()
+    }
+
+
+def _field(table: pl.DataFrame, path: FieldPath) -> pl.Series:
+    column = table.get_column(path[0])
+    return _field(column.struct.unnest(), path[1:]) if path[1:] else column

@@ -1,7 +1,8 @@
 """Text files, which are lists of ids unless they show columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import polars as pl
 
@@ -9,10 +10,12 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Either, FileOption, Hint
 from splitkeep._base.wording import few
 from splitkeep._input.files.asked import Layout, Wanted
-from splitkeep._input.files.cells import stripped
-from splitkeep._input.files.delimited import read_delimited
+from splitkeep._input.files.blocks import Block
+from splitkeep._input.files.cells import PADDING, stripped
+from splitkeep._input.files.dealing import Records, written_lines
+from splitkeep._input.files.delimited import delimited_records, read_delimited
 from splitkeep._input.files.lines import split_lines
-from splitkeep._input.files.stored import Stored
+from splitkeep._input.files.stored import Stored, Text
 
 _FOR_LISTS = Either("", " (for the files of --list, --list-columns)")
 _LINES_COMPARED = 1000
@@ -28,27 +31,63 @@ def may_be_list(layout: Layout) -> bool:
     return has_one_column and layout.separator is None and layout.header_row is None
 
 
-def read_txt(stored: Stored, layout: Layout, wanted: Wanted) -> pl.DataFrame | pl.Series:
+def read_txt(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Block]:
     """With no column wanted, a list gives its lines. One name in `columns` says that it is a list."""
-    text = stored.read_text()
-    if not may_be_list(layout) or (wanted.required and not layout.columns):
-        return read_delimited(text, layout, wanted, usual="\t")
-    lines = split_lines(text).to_frame().select(id=stripped(pl.first())).to_series().drop_nulls()
-    if lines.is_empty():
+    is_table, texts = _opened(stored, layout, wanted)
+    if is_table:
+        yield from read_delimited(texts, layout, wanted, usual="\t")
+        return
+    names = wanted.positions(layout.columns) if layout.columns and wanted.required else None
+    is_empty = True
+    for text in texts:
+        lines = _ids(text)
+        if is_empty and not layout.columns:
+            _refuse_more_than_ids(lines.head(_LINES_COMPARED).to_list())
+        is_empty = is_empty and lines.is_empty()
+        yield Block(pl.DataFrame(dict.fromkeys(names or ["id"], lines)), layout.columns if names else None)
+    if is_empty:
         raise SplitkeepError("it is empty.")
-    if layout.columns:
-        names = wanted.positions(layout.columns)
-        return pl.DataFrame(dict.fromkeys(names, lines)) if wanted.required else lines
-    if lines.str.contains("\t", literal=True).any():  # Excel saves its tables as .txt too
-        return read_delimited(text, layout, wanted, usual="\t")
-    if _hold_more_than_ids(first := lines.head(_LINES_COMPARED).to_list()):
+
+
+def txt_records(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Records]:
+    is_table, texts = _opened(stored, layout, wanted)
+    if is_table:
+        return delimited_records(texts, layout, wanted, usual="\t")
+    return (Records(filled_lines(text)) for text in texts)
+
+
+def filled_lines(text: Text) -> pl.Series:
+    """The lines that are not blank, as they are written."""
+    lines = written_lines(text.written)
+    return lines.filter(lines.str.contains(f"[^{PADDING}]"))
+
+
+def _opened(stored: Stored, layout: Layout, wanted: Wanted) -> tuple[bool, Iterator[Text]]:
+    """Whether the file is a table, and its text."""
+    texts = stored.texts()
+    first = next(texts)
+    is_table = not may_be_list(layout)
+    if not is_table and not layout.columns:  # Excel saves its tables as .txt too
+        is_table = bool(wanted.required) or _has_tabs(first)
+    return is_table, chain([first], texts)
+
+
+def _has_tabs(text: Text) -> bool:
+    return "\t" in text.written and _ids(text).str.contains("\t", literal=True).any()
+
+
+def _ids(text: Text) -> pl.Series:
+    return split_lines(text.plain).to_frame().select(id=stripped(pl.first())).to_series().drop_nulls()
+
+
+def _refuse_more_than_ids(lines: Sequence[str]) -> None:
+    if lines and _hold_more_than_ids(lines):
         raise SplitkeepError(
-            f"its lines seem to hold more than an id: {few(first)}. A row would pass for a new one as soon "
+            f"its lines seem to hold more than an id: {few(lines)}. A row would pass for a new one as soon "
             "as its label changed.",
             Hint("Name the columns, as in {}{}.", FileOption("columns", ["id", "label"]), _FOR_LISTS),
             Hint("If each whole line is one id, say so with {}.", FileOption("columns", ["id"])),
         )
-    return lines
 
 
 def _hold_more_than_ids(lines: Sequence[str]) -> bool:

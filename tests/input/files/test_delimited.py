@@ -110,7 +110,7 @@ def test_options_settle_what_is_ambiguous(saved):
         ({"header_row": 0}, "counts from 1"),
         ({"header_row": 10**30}, "past the end"),
         ({"format": "pdf"}, "Unknown format"),
-        ({"name": "data.csv.gz"}, "suffix '.gz'"),
+        ({"name": "data.csv.gz"}, "not packed as its suffix says"),
     ],
 )
 def test_bad_options_are_refused(saved, options, message):

@@ -146,7 +146,6 @@ def test_the_nan_that_python_writes_is_a_missing_value(tmp_path):
         ('{"id": 2', "line 2,001 is not one JSON object"),
         ('{"id": 2}{"id": 3}', "line 2,001 is not one JSON object"),
         ("[2]", "line 2,001 is not one JSON object"),
-        ('{"id": [2]}', "one type"),
     ],
 )
 def test_a_bad_json_line_is_refused(tmp_path, last, message):
