@@ -175,7 +175,7 @@ class File:
                 f"The rows of {parts[0]} and {other} cannot go in one file. Give them one format."
             )
         self._refuse_changed(stamp)
-        format.write(parts, self._layout, Wanted(tuple(columns)), dealer)
+        format.write(parts, self._layout, Wanted(tuple(name for name in columns if name != ROW_ID)), dealer)
         dealer.refuse_rest()
         self._refuse_changed(stamp)
 
@@ -187,6 +187,11 @@ class File:
             for part in self._parts()
             for file in ([file for _, file in parts_of(part.path)] if part.path.is_dir() else [part.path])
         ]
+
+    @property
+    def is_one_file(self) -> bool:
+        """Only then do other tools see its rows in the same order."""
+        return len(self.paths) == 1
 
     @property
     def folder(self) -> Path:
