@@ -1,6 +1,6 @@
 """`freeze`: creates a manifest or extends it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -46,7 +46,9 @@ def freeze(
     group_pattern: str | None = None,
     content: ColumnSpec | None = None,
     ratios: Ratios | None = None,
+    sizes: Mapping[str, int] | None = None,
     stratify: ColumnSpec | None = None,
+    min_per_class: int | None = None,
     bins: int | Sequence[float] | None = None,
     label_separator: str | None = None,
     salt: Salt | None = None,
@@ -82,8 +84,11 @@ def freeze(
 
     How rows are placed:
         ratios: Each split's share, by name, summing to 1. The default is `{"train": 0.8, "val": 0.2}`.
+        sizes: A count of rows for some splits, as in `{"test": 500}`. Once full, such a split takes only rows
+            that follow a pinned key. The rest go by `ratios`, or to train.
         stratify: The classes to balance: labels, several columns for a joint class, lists of labels, or a
             0/1 matrix. A folder's subfolders are its classes, unless this is `False`.
+        min_per_class: Each held-out split gets this many rows of each class that can spare them.
         bins: For a continuous `stratify`, a count of equally full bins, or their edges.
         label_separator: What stands between several labels in one text.
         salt: An integer or text. Another salt chooses other members. The default is 0.

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import brief, few
 from splitkeep._core.keys import Key
 from splitkeep._input.files.file import File
@@ -44,6 +45,19 @@ def _share(text: str) -> float:
         return float(Fraction(text) if "/" in text else text)
     except (ValueError, ArithmeticError):
         raise SplitkeepError(f"{brief(text)} in --ratios is no share. Write it as in {_RATIOS!r}.") from None
+
+
+def parse_sizes(text: str, name: str = "sizes") -> dict[str, int]:
+    pairs = parse_pairs(text.strip(", ").split(","), f"--{name}", "val=500,test=500")
+    return {split: parse_count(count, name) for split, count in pairs.items()}
+
+
+def parse_count(text: str, name: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text.strip()):
+        raise SplitkeepError(
+            Hint("{} in {} is no count. Write it in digits alone.", brief(text), Option(name))
+        )
+    return int(text)
 
 
 def parse_bins(text: str) -> int | list[float]:

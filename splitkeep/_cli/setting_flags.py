@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._cli.flags import flag
-from splitkeep._cli.parsing import parse_bins, parse_ratios, parse_salt
+from splitkeep._cli.parsing import parse_bins, parse_count, parse_ratios, parse_salt, parse_sizes
 from splitkeep._core.ratios import folds
 from splitkeep._core.recipe import ARGUMENTS
-from splitkeep._core.setting_kinds import Bins, Columns, Groups, SaltKind, Shares, Switch, Texts
+from splitkeep._core.setting_kinds import Bins, Columns, Count, Groups, SaltKind, Shares, Sizes, Switch, Texts
 from splitkeep._core.settings import Setting
 
 Given = Mapping[str, Any]
@@ -67,6 +67,10 @@ def _value(setting: Setting, given: Given) -> Any:
             return [text]
         case _ if text is None or text == []:
             return None
+        case Sizes():
+            return parse_sizes(text)
+        case Count():
+            return parse_count(text, setting.name)
         case Bins():
             return parse_bins(text)
         case SaltKind():

@@ -7,18 +7,21 @@ from typing import Any, Literal, NoReturn
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
 from splitkeep._base.hints import Hint, Option
+from splitkeep._base.wording import few
 from splitkeep._core.ratios import DEFAULT_RATIOS, Weights, ratios_of, weights_of
 from splitkeep._core.roles import COMPANION, CONTENT, PATTERN, STEM, Role, group_role, spelling_role
 from splitkeep._core.setting_kinds import (
     Bins,
     ColumnNames,
     Columns,
+    Count,
     Edges,
     Groups,
     Kind,
     Lookalikes,
     SaltKind,
     Shares,
+    Sizes,
     Switch,
     Text,
     TextOrOff,
@@ -128,6 +131,22 @@ class Recipe:
             "Keys such as P1 and p01 are different keys (new), or one group (same).",
         ),
     )
+    sizes: dict[str, int] | None = described(
+        None,
+        Setting(
+            Sizes(),
+            Change.REPLACE,
+            _PLACING,
+            "ROWS",
+            "Rows for some splits, as in test=500. The rest go by --ratios.",
+        ),
+    )
+    min_per_class: int | None = described(
+        None,
+        Setting(
+            Count(), Change.REPLACE, _PLACING, "N", "Each held-out split gets this many rows of each class."
+        ),
+    )
     include: tuple[str, ...] = described(
         (),
         Setting(
@@ -161,6 +180,10 @@ class Recipe:
     @property
     def ratios(self) -> dict[str, float]:
         return ratios_of(self.weights)
+
+    @property
+    def split_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.weights, *(self.sizes or ())]))
 
     @property
     def group_columns(self) -> dict[Role, ColumnNames]:
@@ -200,6 +223,19 @@ class Recipe:
             changes[setting.field] = value
         return replace(self, **changes)
 
+    def refuse_contradictions(self) -> None:
+        if both := [name for name in self.sizes or () if self.weights.get(name)]:
+            raise SplitkeepError(
+                Hint("Both {} and {} name {}.", Option("sizes"), Option("ratios"), few(both)),
+                "Give the shares of the other splits alone, summing to 1.",
+            )
+        if self.min_per_class is not None and self.stratify is None:
+            raise SplitkeepError(
+                Hint(
+                    "{} counts the classes of {}. Pass that too.", Option("min_per_class"), Option("stratify")
+                )
+            )
+
     def _can_amend(self, setting: Setting, value: Any) -> bool:
         if setting.change is Change.ADD:  # with no id, one more link would change what names a row
             return self.id is not None and setting.kind.adds_to(self.value(setting), value)
@@ -223,4 +259,6 @@ ARGUMENTS = {name: setting for name, setting in SETTINGS.items() if setting.chan
 
 
 def new_recipe(given: Mapping[str, Any]) -> Recipe:
+    if "sizes" in given:
+        given = {"ratios": weights_of({"train": 1}), **given}
     return Recipe(**{SETTINGS[name].field: value for name, value in given.items()})

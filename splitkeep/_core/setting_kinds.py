@@ -1,6 +1,7 @@
 """The kinds of value that a setting can hold: how each is checked, compared, stored and shown."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,7 +11,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import checked_salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._core.classes import checked_bins
-from splitkeep._core.ratios import ratios_of, weights_of
+from splitkeep._core.ratios import check_names, ratios_of, weights_of
 from splitkeep._core.roles import MAX_GROUPS
 
 ColumnNames = tuple[str | None, ...]
@@ -104,6 +105,27 @@ class Shares(Kind):
     def completed(self, stored: Any, given: Any) -> Any:
         """A split that is left out is closed, since its pins stay."""
         return weights_of(ratios_of(dict.fromkeys(stored, 0) | given))
+
+
+class Count(Kind):
+    def checked(self, name: str, given: Any) -> Any:
+        if isinstance(given, bool) or not isinstance(given, int | np.integer) or not 0 < given < 2**31:
+            _refuse(name, given, "a whole number of 1 or more")
+        return int(given)
+
+
+class Sizes(Kind):
+    """A count of rows for each of some splits."""
+
+    def checked(self, name: str, given: Any) -> Any:
+        if not isinstance(given, Mapping) or not given:
+            raise SplitkeepError(
+                Hint(
+                    "{} names no splits. Pass it as in {}.", Option(name, given), Option(name, {"test": 500})
+                )
+            )
+        check_names(given)
+        return {str(split): Count().checked(name, given[split]) for split in sorted(given)}
 
 
 class SaltKind(Kind):

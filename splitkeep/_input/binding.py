@@ -56,6 +56,7 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
         recipe = new_recipe(defaults | arguments.by_name(source))
     else:
         recipe = stored.meet(arguments.settings, amend=purpose is Purpose.AMEND)
+    recipe.refuse_contradictions()
     is_list = _is_list(source, arguments, recipe)
     binding = bind_columns(recipe, arguments, purpose, has_columns=not is_list)
     binding = replace(binding, is_new_dataset=is_new_dataset)

@@ -88,7 +88,7 @@ class Ledger:
         revision = self.revision + 1
         is_unchanged = bool(self.recipes) and recipe == self.recipe
         recipes = self.recipes if is_unchanged else {**self.recipes, revision: recipe}
-        names = tuple(dict.fromkeys([*self.names, *recipe.weights]))
+        names = tuple(dict.fromkeys([*self.names, *recipe.split_names]))
         return replace(self, names=names, revision=revision, recipes=recipes)
 
     def adding(self, tables: Tables) -> "Ledger":

@@ -65,7 +65,7 @@ FORMATS = {
     ),
     2: Additions(
         header=(),
-        recipe=("include", "exclude", "companions", "layout", "lookalikes"),
+        recipe=("include", "exclude", "companions", "layout", "lookalikes", "sizes", "min_per_class"),
         roles=(COMPANION, *map(spelling_role, _GROUPS)),
     ),
 }

@@ -22,7 +22,8 @@ def check_header(ledger: Ledger) -> None:
     require(len(set(names)) == len(names), "a split is listed twice")
     require(min(ledger.recipes) == 1 and max(ledger.recipes) <= ledger.revision, "a recipe has no revision")
     require(
-        all(recipe.weights.keys() <= set(names) for recipe in ledger.recipes.values()), "a split is unlisted"
+        all(set(recipe.split_names) <= set(names) for recipe in ledger.recipes.values()),
+        "a split is unlisted",
     )
     if (tally := ledger.tally) is not None:
         counts = np.array([tally.sizes, *tally.counts])
