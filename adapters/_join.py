@@ -12,6 +12,7 @@ from splitkeep._base.arguments import choice
 from splitkeep._base.errors import LeakError, SplitkeepError
 from splitkeep._base.inputs import PathLike
 from splitkeep._base.wording import brief, listed
+from splitkeep._core.any_of import AnyOf
 from splitkeep._core.key_rules import TOO_MANY_PARTS
 from splitkeep._core.keys import MAX_PARTS, Keys
 from splitkeep._core.pins import NEW
@@ -170,13 +171,14 @@ def _manifest_columns(recipe: Recipe, arguments: Arguments) -> dict[Role, KeyCol
             "one for each stored group."
         )
     binding = bind_columns(recipe, arguments, Purpose.LOAD)
+    groups = {role: names for role, names in binding.groups.items() if not isinstance(names, AnyOf)}
     if recipe.id is not None:
         if "id" not in binding.fields:
             raise SplitkeepError("The manifest's ids were given as values. Name their column with id=.")
-        return {ID: binding.fields["id"], **binding.groups}
+        return {ID: binding.fields["id"], **groups}
     if "id" in binding.fields or len(binding.groups) < len(recipe.group):
         raise SplitkeepError("The manifest's only keys are its groups. Pass group=, and leave out id=.")
-    return {ID: tuple(chain(*binding.groups.values())), **binding.groups}
+    return {ID: tuple(chain(*binding.groups.values())), **groups}
 
 
 def _check_present(columns: dict[Role, KeyColumns], present: Sequence[str]) -> None:

@@ -14,6 +14,7 @@ from splitkeep._api.read_manifest import read_manifest
 from splitkeep._api.split import split
 from splitkeep._base.errors import LeakError, ManifestError, SplitkeepError, UnknownSplitError
 from splitkeep._base.inputs import ColumnSpec
+from splitkeep._core.any_of import any_of
 from splitkeep._core.ratios import folds
 from splitkeep._core.rule import Rule
 from splitkeep._input.contents import content_ids
@@ -53,6 +54,7 @@ __all__ = [
     "Summary",
     "UnknownSplitError",
     "adopt",
+    "any_of",
     "audit",
     "check",
     "content_ids",

@@ -1,7 +1,7 @@
 """`adopt`: pins a split that already exists."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -44,9 +44,13 @@ def adopt(
     content: ColumnSpec | None = None,
     ratios: Ratios | None = None,
     stratify: ColumnSpec | None = None,
-    bins: int | Sequence[float] | None = None,
+    bins: int | Sequence[float] | Mapping[str, int | Sequence[float]] | None = None,
     label_separator: str | None = None,
     salt: Salt | None = None,
+    fixed: ColumnSpec | None = None,
+    time: ColumnSpec | None = None,
+    starts: Mapping[str, Any] | None = None,
+    gap: Any = None,
     lookalikes: Literal["error", "new", "same"] = "error",
     include: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
@@ -68,14 +72,20 @@ def adopt(
     The settings, which `freeze` explains at more length:
         id: What names each row: a column, several for a composite, or the values. Ids must not repeat.
         group: What keeps rows together, such as a patient. Each listed column is kept whole, and a nested
-            list is one composite group. With a group and no id, the group is the only key.
+            list is one composite group. `any_of` is one kind of key in several columns. With a group and
+            no id, the group is the only key.
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones stay together.
         ratios: The shares for later rows. The default is the shares that the given split has.
         stratify: The classes by which later rows are balanced.
-        bins: For a continuous `stratify`, a count of equally full bins, or their edges.
+        bins: For a continuous `stratify`, a count of equally full bins, or their edges. A dict gives
+            them for some of several columns, as in `{"age": 4}`.
         label_separator: What stands between several labels in one text.
         salt: An integer or text that chooses where later rows go.
+        fixed: A column that names a split for some rows, and is missing for the rest.
+        time: Each row's number, date or timestamp. Later rows go by it.
+        starts: The first time of each later split. The default is where the given splits start.
+        gap: Later rows within this number or `timedelta` before a start are excluded.
         lookalikes: Groups such as `P1` and `p01` are refused, unless they are `"new"` keys or the `"same"`.
         include: For a folder, a glob or several. Only the files that match are rows.
         exclude: For a folder, a glob or several. The files that match are no rows.
@@ -104,7 +114,7 @@ def adopt(
     held = ledger.held(given.rows)
     ledger = replace(ledger, numbering=numbering_after(ledger, reading, held))
     _refuse_or_log_leaks(given, on_conflict)
-    pinned, codes = adopted(ledger, given, keep_leaks=on_conflict == "keep")
+    pinned, codes = adopted(ledger, given, on_conflict)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, None]:
         if stored is not None and digest_of(stored) != digest_of(pinned):

@@ -20,6 +20,7 @@ def audit(
     group: ColumnSpec | None = None,
     group_pattern: str | None = None,
     content: ColumnSpec | None = None,
+    time: ColumnSpec | None = None,
     lookalikes: Literal["error", "new", "same"] = "error",
     include: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
@@ -37,6 +38,7 @@ def audit(
             list is one composite group. With a group and no id, the group is the only key.
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones belong together.
+        time: Each row's time. A training row that is later than the start of another split is a leak.
         lookalikes: Groups such as `P1` and `p01` are refused, unless they are `"new"` keys or the `"same"`.
             Unless they are `"new"`, an id in two spellings is one id.
         include: For a folder, a glob or several. Only the files that match are rows.

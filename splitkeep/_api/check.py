@@ -16,6 +16,8 @@ def check(
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
     content: ColumnSpec | None = None,
+    fixed: ColumnSpec | None = None,
+    time: ColumnSpec | None = None,
     row_numbers: bool | None = None,
 ) -> Check:
     """Reports unpinned rows, changed files and leaks. Unlike `load`, it reads every file again.
@@ -26,6 +28,8 @@ def check(
         id: The ids, if the manifest got them as values. Columns are read under their stored names.
         group: The groups, if the manifest got them as values.
         content: The contents, if the manifest got them as values.
+        fixed: The fixed splits, if the manifest got them as values.
+        time: The times, if the manifest got them as values.
         row_numbers: `False` says that ids which count up from 0 or 1 are real ids.
 
     Raises:

@@ -26,6 +26,8 @@ def forget(
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
     content: ColumnSpec | None = None,
+    fixed: ColumnSpec | None = None,
+    time: ColumnSpec | None = None,
 ) -> Manifest:
     """Erases the rows with these `ids`, or in these `groups`, from every revision. Only a count stays.
 
@@ -42,6 +44,8 @@ def forget(
         id: The ids, if the manifest got them as values. Columns are read under their stored names.
         group: The groups, if the manifest got them as values.
         content: The contents, if the manifest got them as values.
+        fixed: The fixed splits, if the manifest got them as values.
+        time: The times, if the manifest got them as values.
 
     Raises:
         ManifestError: The manifest is missing, damaged, too new, or cannot be written.

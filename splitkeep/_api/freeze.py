@@ -13,6 +13,7 @@ from splitkeep._base.errors import NoRowsError
 from splitkeep._base.hashing import Salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike
+from splitkeep._core.claims import settled
 from splitkeep._core.keys import NO_KEYS
 from splitkeep._core.ratios import Ratios, check_names
 from splitkeep._core.roles import ID
@@ -49,9 +50,13 @@ def freeze(
     sizes: Mapping[str, int] | None = None,
     stratify: ColumnSpec | None = None,
     min_per_class: int | None = None,
-    bins: int | Sequence[float] | None = None,
+    bins: int | Sequence[float] | Mapping[str, int | Sequence[float]] | None = None,
     label_separator: str | None = None,
     salt: Salt | None = None,
+    fixed: ColumnSpec | None = None,
+    time: ColumnSpec | None = None,
+    starts: Mapping[str, Any] | None = None,
+    gap: Any = None,
     include: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
     companions: str | Literal[False] | None = None,
@@ -77,7 +82,8 @@ def freeze(
     What names a row, and what belongs together:
         id: What names each row: a column, several for a composite, or the values. Ids must not repeat.
         group: What keeps rows together, such as a patient. Each listed column is kept whole, and a nested
-            list is one composite group. With a group and no id, the group is the only key.
+            list is one composite group. `any_of` is one kind of key in several columns. With a group and
+            no id, the group is the only key.
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones stay together. A folder's files are its
             contents, unless this is `False`.
@@ -89,9 +95,17 @@ def freeze(
         stratify: The classes to balance: labels, several columns for a joint class, lists of labels, or a
             0/1 matrix. A folder's subfolders are its classes, unless this is `False`.
         min_per_class: Each held-out split gets this many rows of each class that can spare them.
-        bins: For a continuous `stratify`, a count of equally full bins, or their edges.
+        bins: For a continuous `stratify`, a count of equally full bins, or their edges. A dict gives
+            them for some of several columns, as in `{"age": 4}`.
         label_separator: What stands between several labels in one text.
         salt: An integer or text. Another salt chooses other members. The default is 0.
+        fixed: A column that names a split for some rows, and is missing for the rest. Their units follow.
+
+    Splitting by time:
+        time: Each row's number, date or timestamp. New rows go by it.
+        starts: The first time of each later split, by name. With `ratios` in its place, the first freeze
+            chooses the starts.
+        gap: Rows within this number or `timedelta` before a start are excluded.
 
     Reading a folder:
         include: For a folder, a glob or several. Only the files that match are rows.
@@ -148,7 +162,8 @@ def freeze(
             carried = renamed(stored, rows, rename)
         if stored is not None and append:
             refuse_blind_link(stored.recipe, reading.recipe)
-        ledger = with_spelling_pins(carried.revised(reading.recipe))
+        recipe = reading.recipe if stored else settled(reading.recipe, rows)
+        ledger = with_spelling_pins(carried.revised(recipe))
         check_names(ledger.names)
         held = ledger.held(rows)
         if lookalikes != "new":

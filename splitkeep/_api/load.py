@@ -10,6 +10,7 @@ from splitkeep._base.arguments import choice
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Call, Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike
+from splitkeep._core.claims import claimed
 from splitkeep._core.pins import NEW, OUT
 from splitkeep._core.resolve import resolve
 from splitkeep._core.roles import ID
@@ -34,6 +35,8 @@ def load(
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
     content: ColumnSpec | None = None,
+    fixed: ColumnSpec | None = None,
+    time: ColumnSpec | None = None,
     stratify: ColumnSpec | None = None,
     row_numbers: bool | None = None,
 ) -> Splits:
@@ -47,6 +50,8 @@ def load(
         id: The ids, if the manifest got them as values. Columns are read under their stored names.
         group: The groups, if the manifest got them as values.
         content: The contents, if the manifest got them as values.
+        fixed: The fixed splits, if the manifest got them as values.
+        time: The times, if the manifest got them as values.
         stratify: The classes, for the summary, if the manifest got them as values.
         row_numbers: `False` says that ids which count up from 0 or 1 are real ids.
 
@@ -82,7 +87,10 @@ def load(
     if ledger is not latest:
         rows = rows.with_links(ledger.recipe.link_roles)
         held = ledger.held(rows)
-    resolution = resolve(rows, held | {ID: np.where(held[ID] == NEW, np.int8(OUT), held[ID])})
+    resolution = resolve(
+        claimed(ledger.recipe, ledger.names, rows, held),
+        held | {ID: np.where(held[ID] == NEW, np.int8(OUT), held[ID])},
+    )
     resolution.raise_leaks(
         ledger.names,
         Hint(

@@ -1,6 +1,7 @@
 """`split`: splits that need no file."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from splitkeep._api.habits import teaching
@@ -8,12 +9,13 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec
+from splitkeep._core.claims import first_timeline
 from splitkeep._core.identity import refuse_repeats
 from splitkeep._core.ratios import Ratios
 from splitkeep._core.rule import Rule
+from splitkeep._core.setting_kinds import Sizes
 from splitkeep._core.spelling import with_spellings
-from splitkeep._core.stateless import by_hash, by_time
-from splitkeep._core.timeline import cut_by_time
+from splitkeep._core.stateless import by_hash, by_time, last_rows
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.binding import bind
 from splitkeep._input.folders.rows import refuse_split_folders
@@ -22,6 +24,8 @@ from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import read_rows
 from splitkeep._manifest.guards.lookalikes import refuse_twin_groups
 from splitkeep._results.splits import Splits
+
+_METHODS = ({"ratios", "salt"}, {"time", "starts", "gap"}, {"time", "ratios", "gap"}, {"time", "last", "per"})
 
 
 @teaching
@@ -37,11 +41,13 @@ def split(
     time: ColumnSpec | None = None,
     starts: Mapping[str, Any] | None = None,
     gap: Any = None,
+    last: Mapping[str, int] | None = None,
+    per: ColumnSpec | None = None,
 ) -> Splits:
     """Splits rows by the hash of their id, or of their group. Sizes are right on average.
 
-    A row's split depends on its own key alone, so it stays as rows come and go. With `time` and `starts`,
-    rows are split by time instead.
+    A row's split depends on its own key alone, so it stays as rows come and go. With `time`, rows are
+    split by time instead: at `starts`, in `ratios`, or by the `last` rows.
 
     Args:
         data: A table, a sequence of ids, an array of rows, or the path of a file or folder.
@@ -54,6 +60,9 @@ def split(
         time: Each row's number, date or timestamp.
         starts: The first time of each later split, by name. Earlier rows are `train`.
         gap: Rows within this number or `timedelta` before a start are excluded.
+        last: How many of the latest rows each held-out split gets, as in `{"val": 1, "test": 1}`.
+        per: The user or series of each row, each of which gives its own `last` rows. One that would have no
+            row left stays in train.
 
     Raises:
         LeakError: Rows that belong together would be in different splits.
@@ -63,22 +72,36 @@ def split(
     <Split 'val': 193 of 1,000 rows>
     """
     settings = settings_among(locals())
-    asks_for_hash = ratios is not None or salt is not None
-    asks_for_time = time is not None or starts is not None or gap is not None
-    if asks_for_time and (asks_for_hash or time is None or starts is None):
-        options = map(Option, ("ratios", "salt", "time", "starts", "gap"))
-        raise SplitkeepError(Hint("Split either by hash ({}, {}) or by time ({} with {}, and {}).", *options))
+    _refuse_mixed_methods(settings, last, per)
     source = without_namesakes(open_data(data))
-    reading = read_rows(
-        source, bind(source, read_arguments(source, settings, time=time), None, Purpose.CREATE)
-    )
+    binding = bind(source, read_arguments(source, settings, per=per), None, Purpose.CREATE)
+    reading = read_rows(source, replace(binding, times_are_ids=time is not None and last is None))
     recipe, rows = reading.recipe, with_spellings(reading.rows, reading.recipe)
     refuse_split_folders(rows)
     if lookalikes == "error":
         refuse_twin_groups(rows)
-    if asks_for_time:
-        refuse_repeats(recipe, rows)
-        names, periods = cut_by_time(reading.loaded.one_column("time"), starts, gap)
-        return Splits(rows, names, by_time(rows, names, periods))
-    rule = Rule(recipe.ratios, recipe.salt)
-    return Splits(rows, rule.names, by_hash(rows, recipe, rule), rule.ratios)
+    if rows.times is None:
+        rule = Rule(recipe.ratios, recipe.salt)
+        return Splits(rows, rule.names, by_hash(rows, recipe, rule), rule.ratios)
+    refuse_repeats(recipe, rows)
+    if last is None:
+        timeline = first_timeline(recipe, rows.times)
+        names, periods = timeline.names, timeline.cut(rows.times)
+    else:
+        series = None if per is None else reading.loaded.keys("per", binding.fields["per"]).index
+        names, periods = last_rows(rows, rows.times, series, Sizes().checked("last", last))
+    return Splits(rows, names, by_time(rows, names, periods), in_time_order=names)
+
+
+def _refuse_mixed_methods(settings: Mapping[str, Any], last: object, per: object) -> None:
+    given = {name for name, value in {**settings, "last": last, "per": per}.items() if value is not None}
+    given &= set().union(*_METHODS)
+    cuts_by_time = "time" in given and given & {"starts", "ratios", "last"}
+    if not (given <= _METHODS[0] or (cuts_by_time and any(given <= method for method in _METHODS))):
+        options = map(Option, ("ratios", "salt", "time", "starts", "ratios", "gap", "last", "per"))
+        raise SplitkeepError(
+            Hint(
+                "Split either by hash ({}, {}) or by time: {} with {} or {} (and {}), or with {} (and {}).",
+                *options,
+            )
+        )

@@ -1,8 +1,10 @@
 """The flags whose text stands for something else: shares, edges, pairs and renames."""
 
+import datetime
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from splitkeep._base.wording import brief, few
 from splitkeep._core.keys import Key
 from splitkeep._input.files.file import File
 
+_UNITS = {"w": "weeks", "d": "days", "h": "hours", "min": "minutes", "s": "seconds"}
 _RATIOS = "train=0.8,val=0.1,test=0.1"
 
 
@@ -60,7 +63,32 @@ def parse_count(text: str, name: str) -> int:
     return int(text)
 
 
-def parse_bins(text: str) -> int | list[float]:
+def parse_gap(text: str) -> int | float | datetime.timedelta:
+    """
+    >>> parse_gap("36h"), parse_gap("7")
+    (datetime.timedelta(days=1, seconds=43200), 7)
+    """
+    if match := re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?(w|d|h|min|s)", text.strip()):
+        return datetime.timedelta(**{_UNITS[match[2]]: float(match[1])})
+    with suppress(ValueError):
+        return int(text) if text.strip().isdigit() else float(text)
+    raise SplitkeepError(
+        f"Cannot read {brief(text)} in --gap. Pass a number, or a span such as 2w, 7d, 12h, 5min or 30s."
+    )
+
+
+def parse_bins(text: str) -> int | list[float] | dict[str, int | list[float]]:
+    """
+    >>> parse_bins("age=18,65,weight=4")
+    {'age': [18.0, 65.0], 'weight': 4}
+    """
+    if "=" not in text:
+        return _count_or_edges(text)
+    pairs = parse_pairs(re.split(r",(?=[^,]+=)", text), "--bins", "age=4")
+    return {column: _count_or_edges(bins) for column, bins in pairs.items()}
+
+
+def _count_or_edges(text: str) -> int | list[float]:
     try:
         return int(text) if text.strip().isdigit() else list(map(float, text.rstrip(", ").split(",")))
     except ValueError:

@@ -6,11 +6,21 @@ from typing import Annotated, Any
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._cli.flags import flag
-from splitkeep._cli.parsing import parse_bins, parse_count, parse_ratios, parse_salt, parse_sizes
+from splitkeep._cli.parsing import (
+    parse_bins,
+    parse_count,
+    parse_gap,
+    parse_pairs,
+    parse_ratios,
+    parse_salt,
+    parse_sizes,
+)
+from splitkeep._core.any_of import any_of
 from splitkeep._core.ratios import folds
 from splitkeep._core.recipe import ARGUMENTS
 from splitkeep._core.setting_kinds import Bins, Columns, Count, Groups, SaltKind, Shares, Sizes, Switch, Texts
 from splitkeep._core.settings import Setting
+from splitkeep._core.time_kinds import Gap, Starts
 
 Given = Mapping[str, Any]
 """What the command line holds, by parameter."""
@@ -47,6 +57,9 @@ def _parameters(setting: Setting) -> Iterator[inspect.Parameter]:
         yield option(f"no_{name}", bool, f"Turns off the --{name} that a folder gets by itself.", None)
     if isinstance(kind, Groups):
         yield option("composite_group", bool, "The --group columns form one group together.", None)
+        yield option(
+            "any_of", list[str] | None, "One kind of key in several columns, as in source,target.", "COLUMNS"
+        )
     if isinstance(kind, Shares):
         yield option("folds", int | None, "Equal folds, in place of --ratios.", "N")
         yield option("test", float | None, "A share held out beside the folds.", "SHARE")
@@ -61,21 +74,30 @@ def _value(setting: Setting, given: Given) -> Any:
     match setting.kind:
         case Shares():
             return _ratios(text, given["folds"], given["test"])
-        case Groups() if given["composite_group"]:
-            if len(text or ()) < 2:
-                raise SplitkeepError("--composite-group joins several columns. Pass --group for each.")
-            return [text]
+        case Groups():
+            return _groups(text or [], given["composite_group"], given["any_of"] or [])
         case _ if text is None or text == []:
             return None
         case Sizes():
             return parse_sizes(text)
         case Count():
             return parse_count(text, setting.name)
+        case Starts():
+            return parse_pairs(text.strip(", ").split(","), "--starts", "val=2024-06-01,test=2025-01-01")
+        case Gap():
+            return parse_gap(text)
         case Bins():
             return parse_bins(text)
         case SaltKind():
             return parse_salt(text)
     return text
+
+
+def _groups(columns: list[str], are_one: bool, shared: list[str]) -> list[Any] | None:
+    if are_one and len(columns) < 2:
+        raise SplitkeepError("--composite-group joins several columns. Pass --group for each.")
+    groups: list[Any] = [columns] if are_one else columns
+    return [*groups, *(any_of(*names.split(",")) for names in shared)] or None
 
 
 def _ratios(shares: str | None, fold_count: int | None, test: float | None) -> dict[str, float] | None:

@@ -5,6 +5,7 @@ import types
 from collections.abc import Mapping
 
 from splitkeep._base.hints import Call, Either, Mention, Option
+from splitkeep._core.any_of import AnyOf
 
 _COMMANDS = {"load": "check"}
 
@@ -31,6 +32,8 @@ def _flag(name: str, value: object) -> str:
             return f"--no-{name}"
         case None | []:
             return f"--{name} (none)"
+        case AnyOf():
+            return _flag("any-of", tuple(value))
         case [list(parts)]:
             return f"{_flag(name, parts)} --composite-{name}"
         case list():

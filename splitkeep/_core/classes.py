@@ -4,7 +4,7 @@ import functools
 import math
 import numbers
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -21,6 +21,9 @@ from splitkeep._base.wording import few
 from splitkeep._core.key_rules import MISSING, NotAKey, key_text
 from splitkeep._core.keys import Index, Keys
 from splitkeep._core.numerals import read_numbers
+
+Binning = int | tuple[float, ...]
+"""A count of equally full bins, or their edges."""
 
 MAX_BINS = 1000
 _MOST_FRACTIONAL_CLASSES = 50
@@ -61,13 +64,16 @@ class Classes:
         return np.bincount(cells, minlength=len(self) * (width + 1)).reshape(len(self), width + 1)[:, 1:]
 
 
-def read_classes(columns: Sequence[Column], edges: Sequence[float] | None, separator: str | None) -> Classes:
-    """One column may give a row several labels. Several give one joint class, with the first in bins."""
+def read_classes(
+    columns: Sequence[Column], edges: Mapping[int, Sequence[float]], separator: str | None
+) -> Classes:
+    """One column may give a row several labels. Several give one joint class, some of them in bins."""
     if len(columns) == 1 and (lists := _label_lists(columns[0], separator)) is not None:
         return _multi_label(*lists, len(columns[0]))
-    columns = [part for column in columns for part in _parts(column)]
-    first = _plain(columns[0]) if edges is None else _binned(columns[0], edges)
-    return functools.reduce(_joint, map(_plain, columns[1:]), first)
+    parts = enumerate(part for column in columns for part in _parts(column))
+    return functools.reduce(
+        _joint, (_binned(part, edges[at]) if at in edges else _plain(part) for at, part in parts)
+    )
 
 
 def checked_bins(bins: Any) -> int | tuple[float, ...]:

@@ -189,10 +189,19 @@ class Index:
 
     keys: Keys
     codes: Positions
-    """ABSENT for a row that has no key."""
+    """ABSENT for a row that has no key. If a row can have several, there is one line of codes for each."""
+
+    @property
+    def lines(self) -> list["Index"]:
+        """The same, with one key a row in each."""
+        return [self] if self.codes.ndim == 1 else [Index(self.keys, line) for line in self.codes]
+
+    def has_any(self, per_key: Mask) -> Mask:
+        """The rows that have one of these keys."""
+        return np.asarray(np.logical_or.reduce([line.per_row(per_key, False) for line in self.lines]))
 
     def rows_per_key(self) -> Counts:
-        return np.bincount(self.codes - ABSENT, minlength=len(self.keys) + 1)[1:]
+        return np.bincount(self.codes.ravel() - ABSENT, minlength=len(self.keys) + 1)[1:]
 
     def per_row(self, per_key: NDArray[Any], absent: int) -> NDArray[Any]:
         """Each row's value of `per_key`, and `absent` for a row with no key."""
@@ -201,11 +210,12 @@ class Index:
     def per_key(self, reduce: np.ufunc, per_row: NDArray[Any], start: int) -> NDArray[Any]:
         """Each key's rows of `per_row`, reduced from `start`."""
         reduced = np.full(len(self.keys) + 1, start, per_row.dtype)
-        reduce.at(reduced, self.codes, per_row)
+        for line in self.lines:
+            reduce.at(reduced, line.codes, per_row)
         return reduced[:-1]
 
     def take(self, rows: Positions | Mask) -> "Index":
-        return Index(self.keys, self.codes[rows])
+        return Index(self.keys, self.codes[..., rows])
 
 
 NO_KEYS = Keys(pl.Series(dtype=pl.Int64), 1)

@@ -69,6 +69,12 @@ class Pins:
         return np.append(self.splits, np.int8(NEW))[self.keys.find(keys)]
 
 
+def recoding(old: Sequence[str], new: Sequence[str]) -> Codes:
+    """Indexed by a code among the `old` names, it gives that among the `new`, or OUT for none."""
+    codes = [new.index(name) if name in new else OUT for name in old]
+    return np.array([*codes, OUT, NEW], np.int8)  # which are negative, and so index from the end
+
+
 def _column(values: NDArray[np.integer] | int, dtype: type[np.integer], count: int) -> np.ndarray:
     return np.full(count, values, dtype) if isinstance(values, int) else values.astype(dtype, copy=False)
 

@@ -3,7 +3,7 @@
 import functools
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -56,6 +56,14 @@ def check_names(names: Iterable[object]) -> None:
             raise SplitkeepError(
                 f"{brief(name)} cannot name a split. Use 1 to {_MAX_NAME_LENGTH} printable characters."
             )
+
+
+def refuse_two_spellings_of_names(names: Collection[str]) -> None:
+    if len({name.strip().casefold() for name in names}) < len(names):
+        raise SplitkeepError(
+            f"Some split names differ only in letter case or spaces: {few(sorted(names))}. Spell each in one "
+            "way."
+        )
 
 
 def split_code(names: tuple[str, ...], name: object) -> int:

@@ -8,6 +8,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import few
+from splitkeep._core.classes import Binning
 from splitkeep._core.ratios import DEFAULT_RATIOS, Weights, ratios_of, weights_of
 from splitkeep._core.roles import COMPANION, CONTENT, PATTERN, STEM, Role, group_role, spelling_role
 from splitkeep._core.setting_kinds import (
@@ -29,8 +30,10 @@ from splitkeep._core.setting_kinds import (
     columns_title,
 )
 from splitkeep._core.settings import Change, Setting, Topic, described, settings_of
+from splitkeep._core.time_kinds import Gap, Periods, Starts
+from splitkeep._core.timeline import Timeline
 
-_KEYS, _PLACING, _FOLDERS = Topic.KEYS, Topic.PLACING, Topic.FOLDERS
+_KEYS, _PLACING, _TIME, _FOLDERS = Topic.KEYS, Topic.PLACING, Topic.TIME, Topic.FOLDERS
 
 
 @dataclass(frozen=True)
@@ -83,17 +86,19 @@ class Recipe:
             can_be_off=True,
         ),
     )
-    bins: int | tuple[float, ...] | None = described(
+    bins: Binning | dict[str, Binning] | None = described(
         None,
         Setting(
             Bins(),
             Change.NEVER,
             _PLACING,
             "BINS",
-            "Balances ranges of numbers: a count, or edges as in 18,65.",
+            "Balances ranges of numbers: a count, edges as in 18,65, or age=4 for one column.",
         ),
     )
-    bin_edges: tuple[float, ...] | None = described(None, Setting(Edges(), Change.LEARNED))
+    bin_edges: tuple[float, ...] | dict[str, tuple[float, ...]] | None = described(
+        None, Setting(Edges(), Change.LEARNED)
+    )
     label_separator: str | None = described(
         None,
         Setting(
@@ -147,6 +152,36 @@ class Recipe:
             Count(), Change.REPLACE, _PLACING, "N", "Each held-out split gets this many rows of each class."
         ),
     )
+    fixed: ColumnNames | None = described(
+        None,
+        Setting(
+            Columns(),
+            Change.ADD,
+            _PLACING,
+            "COLUMN",
+            "Names a split for some rows, and is empty for the rest.",
+        ),
+    )
+    time: ColumnNames | None = described(
+        None, Setting(Columns(), Change.NEVER, _TIME, "COLUMN", "Each row's number, date or timestamp.")
+    )
+    starts: dict[str, Any] | None = described(
+        None,
+        Setting(
+            Starts(),
+            Change.NEVER,
+            _TIME,
+            "TIMES",
+            "Each later split's first time, as in val=2024-06-01. Or use --ratios.",
+        ),
+    )
+    gap: Any = described(
+        None,
+        Setting(
+            Gap(), Change.NEVER, _TIME, "SPAN", "Leaves out the rows just before each start, as in 7d or 12h."
+        ),
+    )
+    timeline: Timeline | None = described(None, Setting(Periods(), Change.LEARNED))
     include: tuple[str, ...] = described(
         (),
         Setting(
@@ -183,7 +218,11 @@ class Recipe:
 
     @property
     def split_names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.weights, *(self.sizes or ())]))
+        return tuple(
+            dict.fromkeys(
+                [*self.weights, *(self.sizes or ()), *(self.timeline.names if self.timeline else ())]
+            )
+        )
 
     @property
     def group_columns(self) -> dict[Role, ColumnNames]:
@@ -201,6 +240,14 @@ class Recipe:
         optional = {CONTENT: self.content, COMPANION: self.companions or self.layout}
         spellings = map(spelling_role, self.group_names if self.lookalikes else ())
         return {*self.group_names, *spellings, STEM, *(role for role, setting in optional.items() if setting)}
+
+    def targets(self, rows: int) -> dict[str, float] | None:
+        """The share of so many rows that each split should have. A split by time has no target."""
+        if self.timeline is not None:
+            return None
+        sized = {name: size / max(rows, 1) for name, size in (self.sizes or {}).items()}
+        rest = max(1 - sum(sized.values()), 0)
+        return {name: share * rest for name, share in self.ratios.items()} | sized
 
     def value(self, setting: Setting) -> Any:
         return getattr(self, setting.field)
@@ -229,6 +276,20 @@ class Recipe:
                 Hint("Both {} and {} name {}.", Option("sizes"), Option("ratios"), few(both)),
                 "Give the shares of the other splits alone, summing to 1.",
             )
+        if self.time is None and (self.starts is not None or self.gap is not None):
+            raise SplitkeepError(
+                Hint("{} and {} cut by {}. Pass that too.", Option("starts"), Option("gap"), Option("time"))
+            )
+        for name in ("stratify", "sizes", "fixed") if self.time else ():
+            if getattr(self, name) is not None:
+                raise SplitkeepError(
+                    Hint(
+                        "With {}, a row's time alone chooses its split, so {} cannot be met.",
+                        Option("time"),
+                        Option(name),
+                    ),
+                    "Leave one of them out.",
+                )
         if self.min_per_class is not None and self.stratify is None:
             raise SplitkeepError(
                 Hint(
@@ -259,6 +320,8 @@ ARGUMENTS = {name: setting for name, setting in SETTINGS.items() if setting.chan
 
 
 def new_recipe(given: Mapping[str, Any]) -> Recipe:
-    if "sizes" in given:
+    if "starts" in given and "ratios" in given:
+        raise SplitkeepError(Hint("Split by time either at {} or in {}.", Option("starts"), Option("ratios")))
+    if "sizes" in given or "starts" in given:
         given = {"ratios": weights_of({"train": 1}), **given}
     return Recipe(**{SETTINGS[name].field: value for name, value in given.items()})

@@ -37,10 +37,14 @@ class Resolution:
             members = self.conflicts & (self.units == unit)
             pinned: dict[int, str] = {}
             for role, index in reversed(self.rows.roles.items()):
-                keys = np.setdiff1d(index.codes[members], ABSENT)
+                keys = np.setdiff1d(index.take(members).codes, ABSENT)
                 for split in set(self.held[role][keys].tolist()) - {NEW, OUT, *pinned}:
                     found = index.keys.take(keys[self.held[role][keys] == split])
                     pinned[split] = f"{self.rows.role_name(role)} {found.few()} in {names[split]!r}"
+            for setting, claims in self.rows.claims.items():
+                for split in set(claims[members].tolist()) - {NEW, *pinned}:
+                    ids = self.rows.ids.take(members & (claims == split))
+                    pinned[split] = f"{ids.few()}, whose {setting} value puts it in {names[split]!r}"
             sides = " with ".join(pinned[split] for split in sorted(pinned))
             yield f"{self._links(members)} links {sides}"
 
@@ -54,8 +58,8 @@ class Resolution:
 
     def _links(self, members: Mask) -> str:
         for role, index in self.rows.links.items():
-            keys, counts = np.unique(index.codes[members & (index.codes != ABSENT)], return_counts=True)
-            if len(shared := keys[(counts > 1) & (self.held[role][keys] == NEW)]):
+            shared = (index.take(members).rows_per_key() > 1) & (self.held[role] == NEW)
+            if shared.any():
                 return f"{self.rows.role_name(role)} {index.keys.take(shared).few()}"
         return f"id {self.rows.ids.take(members).index.keys.few()}"
 
@@ -63,18 +67,19 @@ class Resolution:
 def resolve(rows: Rows, held: Held) -> Resolution:
     """Only keys with no pin link rows: a pinned key gives each of its rows the same split anyway."""
     ids, no_conflicts = rows.ids.index, np.zeros(len(rows), bool)
-    if all((codes == NEW).all() for codes in held.values()):
+    if not rows.claims and all((codes == NEW).all() for codes in held.values()):
         return Resolution(rows, held, np.full(len(rows), NEW, np.int8), rows.units(), no_conflicts)
     known = {role: index.per_row(held[role], NEW) for role, index in rows.roles.items()}
-    if not rows.links:
+    if not rows.links and not rows.claims:
         return Resolution(rows, held, known[ID], ids.codes, no_conflicts)
-    has_closed_key = np.logical_or.reduce([codes == OUT for codes in known.values()])
+    demands = _demands(rows, known)
+    has_closed_key = np.logical_or.reduce([codes == OUT for codes in demands])
     is_out = has_closed_key & (known[ID] < 0)
     ids_repeat = len(ids.keys) < len(rows)
     if ids_repeat:  # an id is excluded whole
         is_out = ids.per_row(ids.per_key(np.logical_or, is_out, False), False)
     units = rows.units({role: (known[role] == NEW) & ~is_out for role in rows.links})
-    low, high = _bounds(list(known.values()))
+    low, high = _bounds(demands)
     if units is not ids.codes or ids_repeat:
         low, high = _spread(np.minimum, low, units), _spread(np.maximum, high, units)
     return Resolution(rows, held, np.where(is_out, np.int8(OUT), high), units, (low < high) & ~is_out)
@@ -86,17 +91,20 @@ def resolve_by_excluding(rows: Rows, held: Held, preference: Sequence[int]) -> R
         return resolution
     held, ids = _settle_pinned(rows, held, preference), rows.ids.index
     is_new = ids.per_row(held[ID], NEW) == NEW
-    low, high = _bounds([index.per_row(held[role], NEW) for role, index in rows.roles.items()])
-    held = _without(held, ids, is_new & (low < high))
+    low, high = _bounds(
+        _demands(rows, {role: index.per_row(held[role], NEW) for role, index in rows.roles.items()})
+    )
+    held = with_excluded(held, ids, is_new & (low < high))
     # What is left conflicts through a chain of new rows.
-    return resolve(rows, _without(held, ids, is_new & resolve(rows, held).conflicts))
+    return resolve(rows, with_excluded(held, ids, is_new & resolve(rows, held).conflicts))
 
 
 def splits_by_key(index: Index, splits: Codes) -> Codes:
     """The split of each key's rows, which must agree, or a negative code if none of them has one."""
     by_key = np.full(len(index.keys) + 1, NEW, np.int8)
     placed = slice(None) if splits.min() >= 0 else splits >= 0
-    by_key[index.codes[placed]] = splits[placed]
+    for line in index.lines:
+        by_key[line.codes[placed]] = splits[placed]
     return by_key[:-1]
 
 
@@ -110,19 +118,31 @@ def _settle_pinned(rows: Rows, held: Held, preference: Sequence[int]) -> Held:
     """Gives each key to the most preferred split that claims it, and excludes its rows in the others."""
     rank = np.full(len(preference) + 2, _NONE, np.int8)  # NEW and OUT index the last two, from the end
     rank[list(preference)] = np.arange(len(preference))
-    ranks = rank[rows.ids.index.per_row(held[ID], NEW)]
+    pinned = rows.ids.index.per_row(held[ID], NEW)
     settled, losers = dict(held), np.zeros(len(rows), bool)
+    for claims in rows.claims.values():
+        losers |= (claims >= 0) & (pinned >= 0) & (claims != pinned)
+    ranks = np.where(losers, np.int8(_NONE), rank[pinned])
     for role, index in rows.links.items():
         best = np.minimum(index.per_key(np.minimum, ranks, _NONE), rank[held[role]])
         best[held[role] == OUT] = _NONE
-        losers |= (index.per_row(best, _NONE) < ranks) & (ranks != _NONE)
+        losers |= (lowest_per_row(index, best, _NONE) < ranks) & (ranks != _NONE)
         settled[role] = np.where(
             best == _NONE, held[role], np.array(preference, np.int8).take(best, mode="clip")
         )
-    return _without(settled, rows.ids.index, losers)
+    return with_excluded(settled, rows.ids.index, losers)
 
 
-def _without(held: Held, ids: Index, excluded: Mask) -> Held:
+def lowest_per_row(index: Index, per_key: Codes, absent: int) -> Codes:
+    return np.asarray(np.minimum.reduce([line.per_row(per_key, absent) for line in index.lines]))
+
+
+def _demands(rows: Rows, known: dict[Role, Codes]) -> list[Codes]:
+    """Each line names a split for some rows: by one of their keys, or by a claim."""
+    return [*(line for codes in known.values() for line in np.atleast_2d(codes)), *rows.claims.values()]
+
+
+def with_excluded(held: Held, ids: Index, excluded: Mask) -> Held:
     codes = held[ID].copy()
     codes[ids.codes[excluded]] = OUT
     return held | {ID: codes}

@@ -15,6 +15,7 @@ from splitkeep._core.origin import Origin
 from splitkeep._core.pins import NEW
 from splitkeep._core.roles import ID, PATTERN, Role
 from splitkeep._core.setting_kinds import VALUES, columns_title
+from splitkeep._core.times import Times
 
 _OCCURRENCE_STEP = np.uint64(0x9E3779B97F4A7C15)
 
@@ -32,6 +33,11 @@ class Rows:
     """For a folder, each file's (id, size, digest)."""
     examples: Mask | None = None
     """The rows that sizes and classes count, if not all do. The others, such as masks, follow their unit."""
+    fixed: Classes | None = None
+    """The name of each row's split, where one is given."""
+    times: Times | None = None
+    claims: dict[str, Codes] = field(default_factory=dict)
+    """By setting, the split that it demands for each row, or NEW. They count as pins do."""
     unchecked: tuple[str, ...] = ()
     """The names of the recipe's links that this call could not read."""
     notes: tuple[str, ...] = ()
@@ -101,7 +107,7 @@ class Rows:
             return ids.codes
         link = shared[0]
         ids_join_no_more = len(ids.keys) == len(self) or np.array_equal(link.codes, ids.codes)
-        if len(shared) > 1 or not ids_join_no_more:
+        if len(shared) > 1 or link.codes.ndim > 1 or not ids_join_no_more:
             return _components(ids, shared)
         if link.codes.min() != ABSENT:
             return link.codes
@@ -111,7 +117,8 @@ class Rows:
         """The draw of each chosen row's unit. It follows the unit's group, so it stays as the group grows."""
         if not self.links:
             return self.ids.take(chosen).draws(salt)
-        index = self.roles[next(iter(self.group_names), ID)]
+        one_key_a_row = (role for role in self.group_names if self.links[role].codes.ndim == 1)
+        index = self.roles[next(one_key_a_row, ID)]
         lowest = draws = index.keys.draws(salt)
         if units is not index.codes:
             lowest = np.full(units.max() + 1, 2**64 - 1, draws.dtype)
@@ -126,9 +133,10 @@ def _components(ids: Index, links: list[Index]) -> Positions:
 
     nodes, starts, ends = len(ids.keys), [], []
     for link in links:
-        has_key = link.codes != ABSENT
-        starts.append(ids.codes[has_key])
-        ends.append(link.codes[has_key] + nodes)
+        for line in link.lines:
+            has_key = line.codes != ABSENT
+            starts.append(ids.codes[has_key])
+            ends.append(line.codes[has_key] + nodes)
         nodes += len(link.keys)
     edges = np.concatenate(starts).astype(np.int32), np.concatenate(ends).astype(np.int32)
     graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(nodes, nodes))

@@ -10,6 +10,7 @@ from splitkeep._base.arguments import choice
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import checked_salt
 from splitkeep._base.hints import Hint, Option
+from splitkeep._core.any_of import AnyOf
 from splitkeep._core.classes import checked_bins
 from splitkeep._core.ratios import check_names, ratios_of, weights_of
 from splitkeep._core.roles import MAX_GROUPS
@@ -28,8 +29,11 @@ class Kind:
         return given
 
     def from_json(self, name: str, stored: Any) -> Any:
-        """The same for what a manifest holds, which `json.dumps` wrote. Any exception means damage."""
+        """The same for what a manifest holds, which `to_json` gave. Any exception means damage."""
         return self.checked(name, stored)
+
+    def to_json(self, value: Any) -> Any:
+        return value
 
     def as_passed(self, value: Any) -> Any:
         """As a call would pass it."""
@@ -137,12 +141,18 @@ class SaltKind(Kind):
 
 
 class Bins(Kind):
+    """A count or edges, for the first column or by column."""
+
     def checked(self, name: str, given: Any) -> Any:
+        if isinstance(given, Mapping) and given:
+            return {str(column): checked_bins(given[column]) for column in sorted(given, key=str)}
         return checked_bins(given)
 
 
 class Edges(Kind):
     def checked(self, name: str, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            return {column: tuple(map(float, edges)) for column, edges in given.items()}
         return tuple(map(float, given))
 
 
@@ -152,11 +162,13 @@ class Columns(Kind):
     def checked(self, name: str, given: Any) -> Any:
         if not given or not all(isinstance(column, str | None) for column in given):
             _refuse(name, given, "a column's name, or several")
-        return tuple(given)
+        return given if isinstance(given, AnyOf) else tuple(given)
 
     def as_passed(self, value: Any) -> Any:
         if value is None:
             return None
+        if isinstance(value, AnyOf):
+            return AnyOf(columns_title((name,)) for name in value)
         return columns_title(value) if len(value) == 1 else [columns_title((name,)) for name in value]
 
     def agree(self, stored: Any, given: Any) -> bool:
@@ -173,9 +185,17 @@ class Groups(Kind):
             _refuse(name, given, f"at most {MAX_GROUPS} groups")
         return tuple(Columns().checked(name, names) for names in given)
 
+    def from_json(self, name: str, stored: Any) -> Any:
+        return self.checked(
+            name, [AnyOf(each["any_of"]) if isinstance(each, dict) else each for each in stored]
+        )
+
+    def to_json(self, value: Any) -> Any:
+        return [{"any_of": names} if isinstance(names, AnyOf) else names for names in value]
+
     def as_passed(self, value: Any) -> Any:
         groups = [Columns().as_passed(names) for names in value]
-        is_one_column = len(groups) == 1 and isinstance(groups[0], str)
+        is_one_column = len(groups) == 1 and isinstance(groups[0], str | AnyOf)
         return groups[0] if is_one_column else groups or None
 
     def completed(self, stored: Any, given: Any) -> Any:
@@ -203,12 +223,14 @@ def match_groups(
 
 
 def columns_title(names: ColumnNames) -> str:
-    return " + ".join("(values)" if name is None else name for name in names)
+    between = " or " if isinstance(names, AnyOf) else " + "
+    return between.join("(values)" if name is None else name for name in names)
 
 
 def _could_be_same(stored: ColumnNames, given: ColumnNames) -> bool:
     """Values could be those of any column."""
-    return stored == given or None in stored or None in given
+    is_same_kind = isinstance(stored, AnyOf) == isinstance(given, AnyOf)
+    return is_same_kind and (stored == given or None in stored or None in given)
 
 
 def _refuse(name: str, given: Any, wanted: str) -> NoReturn:

@@ -23,6 +23,7 @@ class Topic(Enum):
 
     KEYS = "What names a row"
     PLACING = "How rows are placed"
+    TIME = "Splitting by time"
     FOLDERS = "Reading a folder"
 
 

@@ -1,24 +1,30 @@
 """Splits that need no memory: by the hash of a key, or by time."""
 
+from collections.abc import Mapping
+from itertools import accumulate
+
 import numpy as np
+import polars as pl
 
 from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import LeakError, SplitkeepError
 from splitkeep._base.hints import Call, Hint, Option
+from splitkeep._core.claims import in_own_period, refuse_empty_periods
 from splitkeep._core.identity import refuse_repeats
 from splitkeep._core.keys import Index
-from splitkeep._core.pins import OUT
+from splitkeep._core.ratios import reading_order
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.resolve import crossing
 from splitkeep._core.roles import spelling_role
 from splitkeep._core.rows import Rows
 from splitkeep._core.rule import Rule
+from splitkeep._core.times import Times
 
 _MOST_DEVIATIONS = 6
 
 
 def by_hash(rows: Rows, recipe: Recipe, rule: Rule) -> Codes:
-    if len(rows.group_names) > 1:
+    if sum(len(rows.links[role].lines) for role in rows.group_names) > 1:
         raise SplitkeepError(
             Hint(
                 "{} keeps one group whole, because a pure hash cannot follow links between several.",
@@ -43,17 +49,38 @@ def by_hash(rows: Rows, recipe: Recipe, rule: Rule) -> Codes:
 
 def by_time(rows: Rows, names: tuple[str, ...], periods: Codes) -> Codes:
     """Each row in its period, but for those that share a key with a row of an earlier one."""
-    codes, never = periods, len(names)
-    for index in rows.links.values():
-        earliest = index.per_key(np.minimum, np.where(codes < 0, np.int8(never), codes), never)
-        codes = np.where(codes > index.per_row(earliest, never), np.int8(OUT), codes)
-    for code, name in enumerate(names):
-        if not (codes == code).any():
-            raise SplitkeepError(
-                f"{name!r} comes out empty: its period has no rows, or only rows that the gap or an earlier "
-                "group excludes. Move the starts, or narrow the gap."
-            )
+    codes = in_own_period(rows, periods, {})
+    refuse_empty_periods(names, (int(np.count_nonzero(codes == code)) for code in range(len(names))))
     return codes
+
+
+def last_rows(
+    rows: Rows, times: Times, series: Index | None, last: Mapping[str, int]
+) -> tuple[tuple[str, ...], Codes]:
+    """The last rows of each series are held out, if that leaves it one for train. Ids' draws break ties."""
+    if "train" in last:
+        raise SplitkeepError(Hint("{} is for held-out splits. Earlier rows are 'train'.", Option("last")))
+    held_out = reading_order(last)
+    of_series = np.zeros(len(rows), np.int64) if series is None else series.codes
+    table = pl.DataFrame({"series": of_series, "time": times.values, "tie": rows.ids.hashes()})
+    order = table.select(pl.arg_sort_by("series", "time", "tie")).to_series().to_numpy()
+    lengths = np.bincount(of_series)
+    from_end = np.empty(len(rows), np.int64)
+    from_end[order] = np.repeat(lengths.cumsum(), lengths) - np.arange(len(rows))
+    codes = np.zeros(len(rows), np.int8)
+    for reach in accumulate(last[name] for name in reversed(held_out)):
+        codes += from_end <= reach
+    if not (is_long_enough := lengths > sum(last.values())).any():
+        raise SplitkeepError(
+            Hint(
+                "{} takes {} rows of each series, and the longest has {}. Take fewer.",
+                Option("last", last),
+                f"{sum(last.values()):,}",
+                f"{lengths.max():,}",
+            )
+        )
+    codes[~is_long_enough[of_series]] = 0
+    return ("train", *held_out), codes
 
 
 def refuse_selected(rule: Rule, drawn: Codes) -> None:
@@ -96,6 +123,6 @@ def _refuse_crossing(rows: Rows, codes: Codes) -> None:
         if not role.is_group and (crossed := crossing(index, codes)).any():
             raise LeakError(
                 f"These rows share their {rows.role_name(role)}, and would be in different splits: "
-                f"{rows.ids.take(index.per_row(crossed, False)).few()}.",
+                f"{rows.ids.take(index.has_any(crossed)).few()}.",
                 Hint("Use {}, which keeps them together.", Call("freeze")),
             )

@@ -1,8 +1,8 @@
 """Splits by time: where each split starts, and so which one each row is in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ from splitkeep._base.foreign.columns import as_column
 from splitkeep._base.hints import Hint, Option
 from splitkeep._core.keys import Keys
 from splitkeep._core.pins import OUT
-from splitkeep._core.ratios import check_names
-from splitkeep._core.times import Moment, Span, Times, in_microseconds, plain_number, read_times, time_series
+from splitkeep._core.ratios import Weights, reading_order
+from splitkeep._core.times import Moment, Span, Times, in_microseconds, plain_number, time_series
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,22 @@ class Timeline:
     """Plain values, which hold for any column of the same type."""
 
     starts: dict[str, Moment]
-    """The first time of each split after train, from earliest to latest."""
+    """The first time of each split after the first, from earliest to latest."""
     gap: Span | None = None
+    first: str = "train"
 
     @property
     def names(self) -> tuple[str, ...]:
-        return ("train", *self.starts)
+        return (self.first, *self.starts)
 
-    def cut(self, times: pl.Series) -> Codes:
+    def cut(self, column: Times) -> Codes:
         """Each row's split: the number of starts that it has reached, or OUT in the gap before the next."""
+        are_numbers = all(plain_number(start) is not None for start in self.starts.values())
+        column = Times(column.as_numbers) if are_numbers and column.as_numbers is not None else column
+        times = column.values
         codes, in_gap = np.zeros(len(times), np.int8), np.zeros(len(times), bool)
-        for start in self.starts.values():
+        for name, stored in self.starts.items():
+            start = column.moment(stored, f"start of {name!r}")  # today's column may be of another type
             reached = (times >= start).to_numpy()
             codes += reached
             if self.gap:
@@ -51,20 +56,32 @@ class Timeline:
             ) from None
 
 
-def cut_by_time(column: object, starts: object, gap: object) -> tuple[tuple[str, ...], Codes]:
-    """The splits from earliest to latest, and each row's."""
-    if not isinstance(starts, Mapping) or not starts or "train" in starts:
-        raise SplitkeepError(
-            Hint("{} is not allowed.", Option("starts", starts)),
-            "Pass the first time of each later split, as in {'val': ..., 'test': ...}.",
-            "Earlier rows are 'train'.",
-        )
-    check_names(["train", *starts])
-    times = read_times(column)
+def starting_at(times: Times, starts: Mapping[str, object], gap: object) -> Timeline:
     if times.as_numbers is not None and _numbers_suffice(times, times.as_numbers, starts, gap):
         times = Times(times.as_numbers)
-    timeline = _timeline(times, starts, gap)
-    return timeline.names, timeline.cut(times.values)
+    return _timeline(times, starts, gap)
+
+
+def with_shares(times: Times, weights: Weights, gap: object) -> Timeline:
+    """Each split starts at the row that its share reaches, in the order that people list splits."""
+    first, *later = names = [name for name in reading_order(weights) if weights[name]]
+    ordered, total = times.values.sort(), sum(weights.values())
+    reached = accumulate(weights[name] for name in names)
+    rows = (min((len(ordered) * share + total // 2) // total, len(ordered) - 1) for share in reached)
+    starts = {name: ordered[row] for name, row in zip(later, rows, strict=False)}
+    return replace(_timeline(times, starts, gap), first=first)
+
+
+def observed_in(times: Times, names: Sequence[str], splits: Codes, gap: object) -> Timeline:
+    """Each split starts at its earliest row or, if an earlier split ends on that very time, at its next."""
+    periods = {name: times.values.filter(splits == code).unique().sort() for code, name in enumerate(names)}
+    filled = [name for name in reading_order(names) if len(periods[name])]
+    order = sorted(filled, key=lambda name: (name != "train", periods[name][0]))
+    starts = {}
+    for earlier, name in pairwise(order):
+        is_tied = periods[earlier][-1] == periods[name][0] and len(periods[name]) > 1
+        starts[name] = periods[name][1 if is_tied else 0]
+    return replace(_timeline(times, starts, gap), first=order[0])
 
 
 def time_keys(columns: Sequence[Any], what: str) -> Keys:

@@ -13,8 +13,10 @@ from splitkeep._base.foreign.tables import Table, refuse_reordered
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec
 from splitkeep._base.wording import brief
+from splitkeep._core.any_of import AnyOf
 from splitkeep._core.keys import MAX_PARTS
 from splitkeep._core.recipe import ARGUMENTS
+from splitkeep._core.roles import MAX_GROUPS
 from splitkeep._core.setting_kinds import ColumnNames, Columns, Groups
 from splitkeep._input.opening import Listed, Source, column_names, index_of
 
@@ -68,17 +70,25 @@ def read_arguments(source: Source, settings: Mapping[str, Any], **columns: Colum
 
 
 def names_of(fields: Fields) -> ColumnNames:
-    return tuple(field if isinstance(field, str) else None for field in fields)
+    return type(fields)(field if isinstance(field, str) else None for field in fields)
 
 
 def _groups(source: Source, given: Any) -> tuple[Fields, ...]:
     """Each listed column is a group of its own, and a nested list is one composite group."""
-    groups = given if _lists_columns(source, given) else [given]
+    has_any_of = isinstance(given, list | tuple) and any(
+        isinstance(item, AnyOf) for item in given[:MAX_GROUPS]
+    )
+    lists_groups = not isinstance(given, AnyOf) and (has_any_of or _lists_columns(source, given))
+    groups = given if lists_groups else [given]
     return tuple(_fields(source, "group", group) for group in groups)
 
 
 def _fields(source: Source, setting: str, given: Any) -> Fields:
     """One name, one array of values, or several of either."""
+    if isinstance(given, AnyOf):
+        if setting != "group":
+            raise SplitkeepError(Hint("any_of makes a group. Pass it as {}.", Option("group")))
+        return AnyOf(_field(source, item) for item in given)
     if _lists_columns(source, given):
         if len(given) > MAX_PARTS:
             raise SplitkeepError(
@@ -136,7 +146,7 @@ def _are_all_among(items: Sequence[Any], columns: list[str]) -> bool:
 
 
 def _own_names(source: Source, fields: Fields) -> ColumnNames:
-    names = names_of(tuple(field.name if _is_own_column(source, field) else field for field in fields))
+    names = names_of(type(fields)(field.name if _is_own_column(source, field) else field for field in fields))
     return names_of(fields) if None in names else names
 
 

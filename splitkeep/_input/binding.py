@@ -16,6 +16,8 @@ from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, folder_default
 from splitkeep._input.opening import Listed, Source
 from splitkeep._input.purpose import Purpose
 
+_DECIDING = ("fixed", "time")
+_NOT_NEEDED_TO_LOOK_UP = {"stratify", *_DECIDING}
 _COLUMN_SETTINGS = [setting for setting in ARGUMENTS.values() if isinstance(setting.kind, Columns)]
 
 
@@ -30,12 +32,19 @@ class Binding:
     """The settings that are dropped if the data lacks their columns."""
     is_new_dataset: bool = False
     """Whether the data's files name its rows, where no manifest says so yet."""
+    times_are_ids: bool = False
+    """Whether times stand in for ids that the data lacks, which they can where nothing is pinned."""
 
     @property
     def unbound_links(self) -> list[Role]:
         """The recipe's links that were given as values, which this call does not repeat."""
         roles = [role for role in self.recipe.group_columns if role not in self.groups]
         return [*roles, CONTENT] if self.recipe.content and "content" not in self.fields else roles
+
+    @property
+    def unbound_claims(self) -> list[str]:
+        """The same for the settings that demand a split for a row."""
+        return [name for name in _DECIDING if getattr(self.recipe, name) and name not in self.fields]
 
     def column_names(self, *, optional: bool) -> list[str]:
         settings = (name for name in self.fields if (name in self.optional) == optional)
@@ -64,8 +73,8 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
         # Whatever the recipe calls them, a folder's ids and contents are its files.
         own = {name: columns for name, columns in FOLDER_COLUMNS.items() if getattr(recipe, name)}
         binding = replace(binding, fields=binding.fields | own | arguments.fields)
-    if "stratify" not in arguments.fields and (purpose.only_looks_up or "stratify" in defaults):
-        binding = replace(binding, optional=frozenset(["stratify"]))
+    optional = _NOT_NEEDED_TO_LOOK_UP if purpose.only_looks_up else defaults.keys() & {"stratify"}
+    binding = replace(binding, optional=frozenset(optional - arguments.fields.keys()))
     groups_are_the_ids = recipe.id is None and not is_list
     if groups_are_the_ids or not purpose.only_looks_up:
         _refuse_unbound(binding)
@@ -116,4 +125,8 @@ def _refuse_unbound(binding: Binding) -> None:
             f"The manifest keeps rows with the same {role.noun} together, and this call does not say what "
             f"each row's {role.noun} is.",
             Hint("Pass {} again.", Option(role.setting)),
+        )
+    for name in () if binding.purpose.only_looks_up else binding.unbound_claims:
+        raise SplitkeepError(
+            Hint("The manifest got {} as values, which this call lacks. Pass it again.", Option(name))
         )

@@ -13,13 +13,13 @@ from splitkeep._base.foreign.columns import as_column
 from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike, Values
 from splitkeep._base.remote import Location
-from splitkeep._base.wording import brief, few
+from splitkeep._base.wording import brief
 from splitkeep._core.classes import read_classes
 from splitkeep._core.given import GivenSplit
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import ABSENT, Keys
 from splitkeep._core.pins import NEW
-from splitkeep._core.ratios import check_names
+from splitkeep._core.ratios import check_names, refuse_two_spellings_of_names
 from splitkeep._core.rows import Rows
 from splitkeep._core.spelling import by_form, with_spellings
 from splitkeep._input.arguments import read_arguments
@@ -109,13 +109,10 @@ def _folders(rows: Rows) -> pl.Series:
 
 
 def _from_column(values: Any) -> tuple[tuple[str, ...], Codes]:
-    classes = read_classes([as_column(values, "split")], None, None)
+    classes = read_classes([as_column(values, "split")], {}, None)
     names = tuple(classes.labels.drop_nulls())
     check_names(names)
     if classes.rows is not None:
         raise SplitkeepError(Hint("{} gives some rows several names. Pass one name a row.", Option("split")))
-    if len({name.strip().casefold() for name in names}) < len(names):
-        raise SplitkeepError(
-            f"Some split names differ only in letter case or spaces: {few(names)}. Spell each in one way."
-        )
+    refuse_two_spellings_of_names(names)
     return names, np.where(classes.codes < len(names), classes.codes, NEW).astype(np.int8)

@@ -12,8 +12,9 @@ from splitkeep._base.foreign.columns import Column, as_column
 from splitkeep._base.foreign.tables import Table
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import brief, few
+from splitkeep._core.any_of import AnyOf, shared_index
 from splitkeep._core.key_rules import composite, refuse_float_text
-from splitkeep._core.keys import Keys
+from splitkeep._core.keys import Index, Keys
 from splitkeep._input.arguments import Field, Fields
 from splitkeep._input.binding import Binding
 from splitkeep._input.files.file import File
@@ -68,8 +69,15 @@ class Loaded:
         self.columns(argument, fields)
         return self.values(fields[0])
 
+    def index(self, what: str, fields: Fields) -> Index:
+        if isinstance(fields, AnyOf):
+            return shared_index(self.columns(what, fields), lambda column: self._keys(what, fields, [column]))
+        return self.keys(what, fields).index
+
     def keys(self, what: str, fields: Fields) -> Keys:
-        columns = self.columns(what, fields)
+        return self._keys(what, fields, self.columns(what, fields))
+
+    def _keys(self, what: str, fields: Fields, columns: list[Column]) -> Keys:
         if names := [field for field in fields if isinstance(field, str)]:
             what = f"{what} column {few(names)}"
         if isinstance(self.source, File):

@@ -11,10 +11,9 @@ from splitkeep._base.foreign.columns import ContentIds
 from splitkeep._base.foreign.tables import Table, kept_index, name_of
 from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._base.wording import few
-from splitkeep._core.classes import Classes, bin_edges, read_classes
 from splitkeep._core.identity import content_index, pattern_groups, row_numbers
 from splitkeep._core.key_rules import read_keys
-from splitkeep._core.keys import Keys
+from splitkeep._core.keys import Index
 from splitkeep._core.known_files import KnownFiles
 from splitkeep._core.origin import Origin
 from splitkeep._core.recipe import Recipe
@@ -22,12 +21,14 @@ from splitkeep._core.roles import CONTENT, PATTERN, Role
 from splitkeep._core.rows import Rows
 from splitkeep._core.setting_kinds import VALUES
 from splitkeep._core.timeline import time_keys
+from splitkeep._core.times import read_times
 from splitkeep._input.arguments import Fields
 from splitkeep._input.binding import Binding
 from splitkeep._input.contents import content_ids, digest_contents
 from splitkeep._input.datasets import DataTable, dataset_rows, stands_for_files
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, FolderRows, folder_rows
+from splitkeep._input.labels import read_fixed, read_labels
 from splitkeep._input.loaded import Loaded
 from splitkeep._input.opening import Listed, Source, in_memory, index_of, load_columns, row_order
 from splitkeep._input.purpose import Purpose
@@ -50,22 +51,23 @@ def read_rows(
     loaded, folder = _load(source, binding, known_files, reread)
     binding = loaded.binding
     recipe = binding.recipe if folder is None else folder.recipe
-    groups = {role: loaded.keys("group", fields) for role, fields in binding.groups.items()}
-    rows = _identified(loaded, groups)
+    links = {role: loaded.index("group", fields) for role, fields in binding.groups.items()}
+    rows = _identified(loaded, links)
     if binding.purpose is Purpose.CREATE and recipe.id is None and isinstance(loaded.data, Listed):
         recipe = replace(recipe, id=VALUES)
     if recipe.group_pattern is not None:
-        groups[PATTERN] = pattern_groups(rows.ids, recipe.group_pattern)
-    links = {role: keys.index for role, keys in groups.items()}
+        links[PATTERN] = pattern_groups(rows.ids, recipe.group_pattern).index
     if "content" in binding.fields:
         links[CONTENT] = content_index(_digests(loaded, folder))
-    recipe, classes = _classes(loaded, recipe)
+    recipe, classes = read_labels(loaded, recipe)
     rows = replace(
         rows,
         links=links,
-        group_names={role: name for role, name in recipe.group_names.items() if role in groups},
+        group_names={role: name for role, name in recipe.group_names.items() if role in links},
         classes=classes,
-        unchecked=tuple(role.noun for role in binding.unbound_links),
+        fixed=read_fixed(loaded) if "fixed" in binding.fields else None,
+        times=read_times(loaded.one_column("time")) if "time" in binding.fields else None,
+        unchecked=(*(role.noun for role in binding.unbound_links), *binding.unbound_claims),
     )
     if folder is not None:
         rows = replace(
@@ -89,7 +91,21 @@ def _load(
             binding = _within(binding, table)
         return Loaded(table, binding, source, are_files=True), folder
     data = load_columns(source, binding.column_names(optional=False), binding.column_names(optional=True))
-    return Loaded(data, binding, source), None
+    return Loaded(data, _without_absent(binding, data), source), None
+
+
+def _without_absent(binding: Binding, data: Listed | Table) -> Binding:
+    names = set(data.names) if isinstance(data, Table) else set()
+    absent = {
+        name
+        for name in binding.optional & binding.fields.keys()
+        if not names.issuperset(binding.fields[name])
+    }
+    return (
+        replace(binding, fields={name: binding.fields[name] for name in binding.fields.keys() - absent})
+        if absent
+        else binding
+    )
 
 
 def _within(binding: Binding, table: Table) -> Binding:
@@ -105,7 +121,7 @@ def _within(binding: Binding, table: Table) -> Binding:
     )
 
 
-def _identified(loaded: Loaded, groups: dict[Role, Keys]) -> Rows:
+def _identified(loaded: Loaded, groups: dict[Role, Index]) -> Rows:
     """The ids are the first of these that the call has: `id`, the listed values, the times, the groups."""
     binding, data = loaded.binding, loaded.data
     fields = binding.fields.get("id")
@@ -116,7 +132,7 @@ def _identified(loaded: Loaded, groups: dict[Role, Keys]) -> Rows:
         ids = loaded.keys("id", fields)
         first = loaded.values(fields[0]) if loaded.are_files else fields[0]
         return Rows(ids, origin=_origin(loaded, fields), ids_are_contents=isinstance(first, ContentIds))
-    if "time" in binding.fields:
+    if binding.times_are_ids:
         fields = binding.fields["time"]
         times = loaded.detached(time_keys([loaded.one_column("time")], "time"), fields)
         return Rows(times, origin=replace(_origin(loaded, fields), read_ids=time_keys, ids_may_repeat=True))
@@ -124,7 +140,7 @@ def _identified(loaded: Loaded, groups: dict[Role, Keys]) -> Rows:
         loaded.refuse_no_rows()
         raise _no_id_error(data)
     fields = tuple(chain(*binding.groups.values()))
-    ids = next(iter(groups.values())) if len(groups) == 1 else loaded.keys("group", fields)
+    ids = loaded.keys("group", fields)
     return Rows(ids, origin=replace(_origin(loaded, fields), ids_may_repeat=True))
 
 
@@ -147,31 +163,6 @@ def _digests(loaded: Loaded, folder: FolderRows | None) -> list[pl.Series]:
         return [folder.table["content"]]
     base = loaded.source.path.parent if isinstance(loaded.source, File) else None
     return [digest_contents(column, base) for column in loaded.columns("content", fields)]
-
-
-def _classes(loaded: Loaded, recipe: Recipe) -> tuple[Recipe, Classes | None]:
-    binding = loaded.binding
-    fields = binding.fields.get("stratify")
-    if fields is not None and "stratify" in binding.optional and not _has_labels(loaded.data, fields):
-        fields = None
-        if binding.purpose is Purpose.CREATE:
-            recipe = replace(recipe, stratify=None)
-    if fields is None:
-        if recipe.stratify is None and (recipe.bins is not None or recipe.label_separator is not None):
-            options = map(Option, ("bins", "label_separator", "stratify"))
-            raise SplitkeepError(Hint("{} and {} say how to read {}. Pass that too.", *options))
-        return recipe, None
-    columns = loaded.columns("stratify", fields)
-    if recipe.bins is not None and recipe.bin_edges is None:
-        recipe = replace(recipe, bin_edges=bin_edges(columns[0], recipe.bins))
-    return recipe, read_classes(columns, recipe.bin_edges, recipe.label_separator)
-
-
-def _has_labels(data: Listed | Table, names: Fields) -> bool:
-    if isinstance(data, Listed) or not set(names) <= set(data.names):
-        return False
-    labels = data.column(names[0])
-    return not isinstance(labels, pl.Series) or labels.null_count() < len(labels)
 
 
 def _carried_names(fields: Fields) -> tuple[str, ...]:

@@ -8,20 +8,29 @@ from splitkeep._base.arrays import Codes, Mask
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import few
+from splitkeep._core.claims import claimed, settled, with_timeline
 from splitkeep._core.given import GivenSplit
 from splitkeep._core.identity import refuse_repeats
-from splitkeep._core.pins import OUT
+from splitkeep._core.pins import OUT, recoding
 from splitkeep._core.ratios import weights_of
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.resolve import crossing, resolve, resolve_by_excluding, splits_by_key
 from splitkeep._core.roles import ID
+from splitkeep._core.timeline import observed_in
 from splitkeep._manifest.counting import split_sizes, tallied
 from splitkeep._manifest.ledger import Ledger
 from splitkeep._manifest.recording import additions
 
 
 def adopted_recipe(given: GivenSplit, has_ratios: bool) -> Recipe:
-    """With the observed shares, unless ratios were passed."""
+    """With the observed shares, unless ratios were passed, and the observed starts, unless those were."""
+    recipe, times = given.recipe, given.rows.times
+    if times is not None and recipe.starts is None:
+        recipe = with_timeline(recipe, observed_in(times, given.names, given.splits, recipe.gap))
+    return settled(_with_ratios(replace(given, recipe=recipe), has_ratios), given.rows)
+
+
+def _with_ratios(given: GivenSplit, has_ratios: bool) -> Recipe:
     if not has_ratios:
         sizes = split_sizes(given.rows.of_examples(given.splits), len(given.names))
         shares = dict(zip(given.names, (sizes / sizes.sum()).tolist(), strict=True))
@@ -47,19 +56,23 @@ def torn_ids(given: GivenSplit) -> Mask:
     return torn if spelled is ids else ids.per_key(np.logical_or, torn[spelled.codes], False)
 
 
-def adopted(ledger: Ledger, given: GivenSplit, keep_leaks: bool) -> tuple[Ledger, Codes]:
-    """The ledger with its pins, and each row's split. Rows that leak are excluded, unless leaks are kept."""
+def adopted(ledger: Ledger, given: GivenSplit, on_conflict: str) -> tuple[Ledger, Codes]:
+    """The ledger with its pins, and each row's split. Only `"exclude"` gets past a broken claim."""
     rows, torn = given.rows, torn_ids(given)
     if not torn.any():
         refuse_repeats(given.recipe, rows)
-    splits = np.array(list(map(ledger.names.index, given.names)), np.int8)[given.splits]
+    splits = recoding(given.names, ledger.names)[given.splits]
     nothing = ledger.held(rows)
     held = nothing | {ID: np.where(torn, np.int8(OUT), splits_by_key(rows.ids.index, splits))}
-    if keep_leaks:
+    rows = claimed(ledger.recipe, ledger.names, rows, held)
+    if on_conflict == "keep":
         for role, index in rows.links.items():
             held[role] = np.where(crossing(index, splits), np.int8(OUT), held[role])
-        resolution = resolve(rows, held)
-    else:
-        resolution = resolve_by_excluding(rows, held, ledger.preference)
+    excluding = on_conflict == "exclude"
+    resolution = resolve_by_excluding(rows, held, ledger.preference) if excluding else resolve(rows, held)
+    resolution.raise_leaks(
+        ledger.names,
+        Hint("Nothing was written. Pass {} to leave them out.", Option("on_conflict", "exclude")),
+    )
     added = additions(ledger, nothing, resolution, resolution.splits)
     return tallied(ledger, rows, rows.of_examples(resolution.splits)).adding(added), resolution.splits

@@ -74,7 +74,7 @@ def _with_keys(index: Index, keys: Keys, what: str) -> Mask:
             f"The data has no rows with the {what} {keys.take(found == ABSENT).few() or '()'}, so their "
             "other keys cannot be found. Check the spelling, and pass data that still has these rows."
         )
-    return np.isin(index.codes, found)
+    return index.has_any(np.isin(np.arange(len(index.keys)), found))
 
 
 def _in_groups(rows: Rows, groups: Any) -> Mask:

@@ -5,19 +5,21 @@ import numpy as np
 from splitkeep._base.arrays import Codes, Mask, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
+from splitkeep._core.claims import claimed, refuse_empty_periods
 from splitkeep._core.classes import Classes
-from splitkeep._core.pins import NEW
+from splitkeep._core.pins import NEW, recoding
 from splitkeep._core.placing import place
 from splitkeep._core.resolve import Held, Resolution, resolve, resolve_by_excluding
 from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
-from splitkeep._manifest.counting import goal_for, tallied
+from splitkeep._manifest.counting import goal_for, split_sizes, tallied
 from splitkeep._manifest.ledger import Ledger, Tables
 from splitkeep._manifest.recording import additions
 
 
 def grown(ledger: Ledger, rows: Rows, held: Held, *, excluding: bool, append: bool) -> tuple[Codes, Tables]:
     """Each row's split, and the pins that this adds. `ledger` is the revision to come."""
+    rows = claimed(ledger.recipe, ledger.names, rows, held)
     resolution = resolve_by_excluding(rows, held, ledger.preference) if excluding else resolve(rows, held)
     resolution.raise_leaks(
         ledger.names,
@@ -27,6 +29,10 @@ def grown(ledger: Ledger, rows: Rows, held: Held, *, excluding: bool, append: bo
         ),
     )
     splits = _placed(ledger, resolution, append)
+    if ledger.revision == 1 and (timeline := ledger.recipe.timeline):
+        refuse_empty_periods(
+            timeline.names, split_sizes(recoding(ledger.names, timeline.names)[splits], len(timeline.names))
+        )
     return splits, additions(ledger, held, resolution, splits)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from splitkeep._base.errors import LeakError, SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import brief
+from splitkeep._core.claims import claimed
 from splitkeep._core.keys import Keys
-from splitkeep._core.pins import NEW, OUT, Pins
+from splitkeep._core.pins import NEW, OUT, Pins, recoding
 from splitkeep._core.ratios import check_names
 from splitkeep._core.recipe import SETTINGS, Recipe
 from splitkeep._core.resolve import Held, resolve, resolve_by_excluding
@@ -63,6 +64,7 @@ def merged(
 def checked_on(rows: Rows, held: Held, ledger: Ledger, excluding: bool) -> Ledger:
     """Finds the leaks that only the rows of both branches show, such as a copy that each added."""
     held[ID][held[ID] == NEW] = OUT
+    rows = claimed(ledger.recipe, ledger.names, rows, held)
     if not excluding:
         resolve(rows, held).raise_leaks(ledger.names, Hint("Nothing was written. Pass {}.", _EXCLUDE))
         return ledger
@@ -124,7 +126,7 @@ def _diverged(ours: object, theirs: object, base: object) -> bool:
 
 def _recoded(theirs: Ledger, joined: Ledger) -> Ledger:
     """Their pins under our split codes, all in the new revision."""
-    codes = np.array([*map(joined.names.index, theirs.names), OUT, NEW], np.int8)  # which index from the end
+    codes = recoding(theirs.names, joined.names)
     return theirs.mapping(lambda kind, role, pins: Pins.of(pins.keys, codes[pins.splits], joined.revision))
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from splitkeep._base.wording import SHOWN, brief, few, printable
 from splitkeep._core.given import GivenSplit
@@ -25,7 +27,7 @@ class Leak:
     """
 
     role: str
-    """`id`, `content`, or the name of a group."""
+    """`id`, `content`, the name of a group, or `time`, whose key is the start of a held-out split."""
     key: Key
     splits: dict[str, list[Key]]
     """The ids that have this key, by split."""
@@ -34,6 +36,9 @@ class Leak:
         sides = (
             f"{name!r} ({few(ids[:2])}{', ...' if ids[2:] else ''})" for name, ids in self.splits.items()
         )
+        if self.role == "time":
+            (train, later), (held_out, _) = self.splits.items()
+            return f"{train!r} has rows after {held_out!r} starts at {self.key}: {few(later, len(later))}"
         return f"{printable(self.role)} {brief(self.key)} is in {' and '.join(sides)}"
 
 
@@ -76,14 +81,38 @@ def audited(given: GivenSplit) -> Audit:
     rows = given.rows
     roles = {ID: given.id_forms, **rows.links} if given.recipe.id is not None else rows.links
     leaks = [leak for role, index in roles.items() for leak in _leaks(given, role, index)]
-    return Audit(len(rows), list(map(rows.role_name, roles)), leaks)
+    checked = list(map(rows.role_name, roles))
+    if rows.times is not None:
+        leaks += _future_in_train(given, rows.times.values)
+        checked.append("time")
+    return Audit(len(rows), checked, leaks)
+
+
+def _future_in_train(given: GivenSplit, times: pl.Series) -> Iterator[Leak]:
+    """With no split named train, the one that starts first is trained on."""
+    members = {
+        name: given.splits == code for code, name in enumerate(given.names) if (given.splits == code).any()
+    }
+    starts: dict[str, Any] = {name: times.filter(rows).min() for name, rows in members.items()}
+    train, *held_out = sorted(starts, key=lambda name: (name != "train", starts[name]))
+    for name in held_out:
+        if (is_later := members[train] & (times > starts[name]).to_numpy()).any():
+            first = given.rows.ids.take(members[name] & (times == starts[name]).to_numpy())
+            yield Leak(
+                "time",
+                str(starts[name]),
+                {train: given.rows.ids.take(is_later).to_list(), name: first.to_list()},
+            )
 
 
 def _leaks(given: GivenSplit, role: Role, index: Index) -> Iterator[Leak]:
-    # An id that two lists name stands for a row in each.
-    columns = [given.splits, *given.overlaps]
-    splits, rows = np.concatenate(columns), np.tile(np.arange(len(given.rows)), len(columns))
-    index = index.take(rows)
+    # An id that two lists name stands for a row in each, and so does a row with two keys.
+    entries = list(product([given.splits, *given.overlaps], index.lines))
+    splits, rows = (
+        np.concatenate([codes for codes, _ in entries]),
+        np.tile(np.arange(len(given.rows)), len(entries)),
+    )
+    index = Index(index.keys, np.concatenate([line.codes for _, line in entries]))
     leaking = np.flatnonzero(index.per_row(crossing(index, splits), False) & (splits >= 0))
     keys, ids = index.keys.take(index.codes[leaking]).to_list(), given.rows.ids.take(rows[leaking]).to_list()
     found: dict[Key, dict[str, list[Key]]] = {}

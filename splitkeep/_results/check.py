@@ -7,6 +7,7 @@ import numpy as np
 
 from splitkeep._base.arrays import Mask
 from splitkeep._base.wording import few, printable
+from splitkeep._core.claims import claimed
 from splitkeep._core.keys import ABSENT, Key
 from splitkeep._core.pins import NEW, OUT
 from splitkeep._core.resolve import Held, resolve
@@ -71,7 +72,7 @@ class Check:
 
 
 def checked(ledger: Ledger, rows: Rows, held: Held) -> Check:
-    ids, resolution = rows.ids.index, resolve(rows, held)
+    ids, resolution = rows.ids.index, resolve(claimed(ledger.recipe, ledger.names, rows, held), held)
     is_pinned = ids.per_row(held[ID], NEW) >= 0
     return Check(
         len(rows),

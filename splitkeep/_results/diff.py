@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from splitkeep._base.wording import SHOWN, brief, few
 from splitkeep._core.keys import Key
-from splitkeep._core.pins import NEW, OUT, Pins
+from splitkeep._core.pins import NEW, OUT, Pins, recoding
 from splitkeep._core.ratios import reading_order
 from splitkeep._core.recipe import ARGUMENTS
 from splitkeep._core.roles import ID, Role
@@ -93,7 +91,7 @@ def _by_split(ledger: Ledger, pins: Pins) -> dict[str, list[Key]]:
 def _moves(before: Ledger, after: Ledger, role: Role) -> list[Move]:
     pins = after.table(PIN, role)
     earlier = before.table(PIN, role).splits_of(pins.keys)
-    recoded = np.array([before.names.index(name) if name in before.names else OUT for name in after.names])
+    recoded = recoding(after.names, before.names)
     moved = (earlier != NEW) & (earlier != recoded[pins.splits])
     columns = (
         pins.keys.take(moved).to_list(),

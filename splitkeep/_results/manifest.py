@@ -112,9 +112,11 @@ class Manifest:
         ledger, recipe = self._ledger, self._ledger.recipe
         order = list(map(ledger.names.index, self.names))
         sizes, labels, counts = ledger.tally or (split_sizes(self._ids.splits, len(order)).tolist(), [], [])
+        observed = {name: size / max(sum(sizes), 1) for name, size in zip(ledger.names, sizes, strict=True)}
+        targets = recipe.targets(sum(sizes)) or observed
         return Summary(
             self.names,
-            tuple(recipe.ratios.get(name, 0.0) for name in self.names),
+            tuple(targets.get(name, 0.0) for name in self.names),
             tuple(sizes[code] for code in order),
             tuple(labels),
             np.array(counts, np.int64).reshape(len(labels), len(order))[:, order],

@@ -21,7 +21,13 @@ def as_splits(ledger: Ledger, rows: Rows, held: Held, splits: Codes) -> Splits:
     pins, missing = ledger.standing(ID), NO_KEYS
     if np.count_nonzero(held[ID] >= 0) < np.count_nonzero(pins.splits >= 0):
         missing = pins.keys.take(~pins.among(rows.ids.index.keys) & (pins.splits >= 0))
-    return Splits(rows, ledger.names, splits, ledger.recipe.ratios, missing, ledger.revision)
+    timeline, targets = (
+        ledger.recipe.timeline,
+        ledger.recipe.targets(int(np.count_nonzero(rows.of_examples(splits) >= 0))),
+    )
+    return Splits(
+        rows, ledger.names, splits, targets, missing, ledger.revision, timeline.names if timeline else None
+    )
 
 
 def log_written(path: Location, splits: Splits, added: int) -> None:

@@ -36,7 +36,9 @@ class Splits(Mapping[str, Split]):
         targets: Mapping[str, float] | None = None,
         missing: Keys = NO_KEYS,
         revision: int | None = None,
+        in_time_order: tuple[str, ...] | None = None,
     ) -> None:
+        self._in_time_order = in_time_order
         self._rows, self._names, self._codes = rows, names, codes
         self._targets, self._missing = targets, missing
         self._splits = [Split(name, rows, codes == code) for code, name in enumerate(names)]
@@ -127,7 +129,9 @@ class Splits(Mapping[str, Split]):
             counts[:, order],
             excluded=int(np.count_nonzero(self._codes < 0)),
             missing=len(self._missing),
-            groups=tuple(GroupSummary.of(name, by.keys, int(by.rows_per_key().max())) for name, by in groups),
+            groups=tuple(
+                GroupSummary.of(name, by.keys, int(by.rows_per_key().max(initial=0))) for name, by in groups
+            ),
             revision=self.revision,
             checked=tuple(rows.checked),
             unchecked=rows.unchecked,

@@ -12,7 +12,7 @@ from splitkeep._core.numerals import read_numbers
 
 
 def labels_of(values, edges=None):
-    classes = read_classes([as_column(values, "stratify")], edges, None)
+    classes = read_classes([as_column(values, "stratify")], {} if edges is None else {0: edges}, None)
     return classes.labels.gather(classes.codes).to_list()
 
 

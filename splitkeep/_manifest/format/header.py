@@ -15,6 +15,7 @@ from splitkeep._manifest.format.schema import (
     RECIPE_FORMATS,
     ROLE_FORMATS,
     Header,
+    format_of_field,
     require,
     written_settings,
 )
@@ -65,7 +66,7 @@ def ledger_of(header: Header, tables: Tables) -> Ledger:
 
 def _recipe_entry(revision: int, recipe: Recipe) -> Header:
     return {"revision": revision} | {
-        setting.field: recipe.value(setting) for setting in written_settings(recipe)
+        setting.field: setting.kind.to_json(recipe.value(setting)) for setting in written_settings(recipe)
     }
 
 
@@ -91,7 +92,7 @@ def _refuse_unknown(fields: set[str]) -> None:
 def _lowest_format(header: Header, tables: Tables) -> int:
     return max(
         *(HEADER_FORMATS[name] for name in header),
-        *(RECIPE_FORMATS.get(name, 1) for entry in header["recipes"] for name in entry),
+        *(format_of_field(*field) for entry in header["recipes"] for field in entry.items()),
         *(ROLE_FORMATS[role] for _, role in tables),
     )
 

@@ -65,7 +65,20 @@ FORMATS = {
     ),
     2: Additions(
         header=(),
-        recipe=("include", "exclude", "companions", "layout", "lookalikes", "sizes", "min_per_class"),
+        recipe=(
+            "include",
+            "exclude",
+            "companions",
+            "layout",
+            "lookalikes",
+            "sizes",
+            "min_per_class",
+            "fixed",
+            "time",
+            "starts",
+            "gap",
+            "timeline",
+        ),
         roles=(COMPANION, *map(spelling_role, _GROUPS)),
     ),
 }
@@ -114,3 +127,9 @@ def written_settings(recipe: Recipe) -> list[Setting]:
         for name, since in RECIPE_FORMATS.items()
         if since == 1 or recipe.value(settings[name]) != settings[name].default
     ]
+
+
+def format_of_field(field: str, value: Any) -> int:
+    """The first format in which a recipe's field can have this value. Format 2 lets two more hold objects."""
+    has_objects = any(isinstance(item, dict) for item in (value if field == "group" else [value]))
+    return 2 if field in ("group", "bins") and has_objects else RECIPE_FORMATS.get(field, 1)

@@ -11,7 +11,7 @@ from splitkeep._core.pins import NEW
 from splitkeep._core.resolve import Held, crossing
 from splitkeep._core.roles import FILE_ROLES, ID, Role, spelling_role
 from splitkeep._core.rows import Rows
-from splitkeep._core.spelling import forms, respelled, twins
+from splitkeep._core.spelling import by_form, forms, respelled, twins
 from splitkeep._manifest.guards.edits import Pair, edited
 from splitkeep._manifest.guards.renaming import RENAME
 from splitkeep._manifest.ledger import Ledger
@@ -65,9 +65,7 @@ def refuse_torn_spellings(rows: Rows, held: Held) -> None:
         if is_new.any():
             distinct = forms(index.keys).index
             splits = rows.ids.index.per_row(held[ID], NEW)
-            torn = crossing(distinct.take(index.codes), splits) & distinct.per_key(
-                np.logical_or, is_new, False
-            )
+            torn = crossing(by_form(index), splits) & distinct.per_key(np.logical_or, is_new, False)
             refuse_two_spellings(rows.role_name(role), twins(index.keys.take(torn[distinct.codes])))
 
 

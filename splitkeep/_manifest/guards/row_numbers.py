@@ -134,7 +134,11 @@ def _by_number(rows: Rows, numbers: Positions) -> dict[str, np.ndarray]:
     """For the labels and each group, the low 16 bits of each row's hash. A row's several labels add up."""
     columns = {role.name: np.zeros(len(rows), "<u2") for role in rows.group_names}
     for role in rows.group_names:
-        columns[role.name][numbers] = rows.links[role].keys.hashes().astype("<u2")[rows.links[role].codes]
+        first, *others = rows.links[role].lines
+        hashes = first.keys.hashes().astype("<u2")
+        columns[role.name][numbers] = sum(
+            (line.per_row(hashes, 0) for line in others), first.per_row(hashes, 0)
+        )
     if (classes := rows.classes) is not None:
         hashes = hash_column(classes.labels.fill_null(""), 0).astype("<u2").take(classes.codes)
         columns["stratify"] = np.zeros(len(rows), "<u2")

@@ -16,7 +16,7 @@ def first_placing():
         weights = weights_of(ratios or {"train": 0.8, "val": 0.1, "test": 0.1})
         classes = Classes.single(len(groups))
         if labels is not None:
-            classes = read_classes([as_column(labels, "stratify")], None, None)
+            classes = read_classes([as_column(labels, "stratify")], {}, None)
         none_held = np.zeros((len(classes), len(weights)), np.int64)
         goal = Goal(tuple(weights), weights, none_held[0], none_held, salt=salt, is_first=True)
         draws = mix(mix(groups.astype(np.uint64) + np.uint64(1)) + np.uint64(salt))
