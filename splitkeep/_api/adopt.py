@@ -38,10 +38,13 @@ def adopt(
     split: SplitSpec | None = None,
     rest: str | None = None,
     on_conflict: Literal["error", "exclude", "keep"] = "error",
+    protect: str | None = None,
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
     group_pattern: str | None = None,
     content: ColumnSpec | None = None,
+    near: ColumnSpec | None = None,
+    similarity: float | None = None,
     ratios: Ratios | None = None,
     stratify: ColumnSpec | None = None,
     bins: int | Sequence[float] | Mapping[str, int | Sequence[float]] | None = None,
@@ -68,6 +71,8 @@ def adopt(
         rest: The split of the rows that `split` leaves out.
         on_conflict: `"exclude"` leaves out the rows that leak. `"keep"` keeps a published leak, logs a
             warning, and excludes the later rows of the groups that cross.
+        protect: The split that keeps all its rows when others are left out, in place of train. It implies
+            `on_conflict="exclude"`.
 
     The settings, which `freeze` explains at more length:
         id: What names each row: a column, several for a composite, or the values. Ids must not repeat.
@@ -76,6 +81,9 @@ def adopt(
             no id, the group is the only key.
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones stay together.
+        near: Image files, texts or vectors. Near-duplicates belong together. A folder of images is compared,
+            unless this is `False`.
+        similarity: How alike near rows are, up to 1. It is 0.6 by default, and required for vectors.
         ratios: The shares for later rows. The default is the shares that the given split has.
         stratify: The classes by which later rows are balanced.
         bins: For a continuous `stratify`, a count of equally full bins, or their edges. A dict gives
@@ -103,6 +111,8 @@ def adopt(
     """
     settings = settings_among(locals())
     choice("on_conflict", on_conflict, "error", "exclude", "keep")
+    if protect is not None:
+        on_conflict = "exclude"
     location = manifest_path(path)
     refuse_too_many(data)
     given, reading = read_given(data, split, rest, settings, location)
@@ -114,7 +124,7 @@ def adopt(
     held = ledger.held(given.rows)
     ledger = replace(ledger, numbering=numbering_after(ledger, reading, held))
     _refuse_or_log_leaks(given, on_conflict)
-    pinned, codes = adopted(ledger, given, on_conflict)
+    pinned, rows, codes = adopted(ledger, given, on_conflict, protect)
 
     def plan(stored: Ledger | None) -> tuple[Ledger, None]:
         if stored is not None and digest_of(stored) != digest_of(pinned):
@@ -124,7 +134,7 @@ def adopt(
             )
         return stored or pinned, None
 
-    splits = as_splits(ledger, given.rows, held, codes)
+    splits = as_splits(ledger, rows, held, codes)
     if update(location, plan)[1]:
         log_written(location, splits, len(pinned.standing(ID)))
     return splits

@@ -20,6 +20,8 @@ def audit(
     group: ColumnSpec | None = None,
     group_pattern: str | None = None,
     content: ColumnSpec | None = None,
+    near: ColumnSpec | None = None,
+    similarity: float | None = None,
     time: ColumnSpec | None = None,
     lookalikes: Literal["error", "new", "same"] = "error",
     include: str | Sequence[str] | None = None,
@@ -38,6 +40,9 @@ def audit(
             list is one composite group. With a group and no id, the group is the only key.
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones belong together.
+        near: Image files, texts or vectors. Near-duplicates belong together. A folder of images is compared,
+            unless this is `False`.
+        similarity: How alike near rows are, up to 1. It is 0.6 by default, and required for vectors.
         time: Each row's time. A training row that is later than the start of another split is a leak.
         lookalikes: Groups such as `P1` and `p01` are refused, unless they are `"new"` keys or the `"same"`.
             Unless they are `"new"`, an id in two spellings is one id.

@@ -26,6 +26,7 @@ def forget(
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
     content: ColumnSpec | None = None,
+    near: ColumnSpec | None = None,
     fixed: ColumnSpec | None = None,
     time: ColumnSpec | None = None,
 ) -> Manifest:
@@ -44,6 +45,7 @@ def forget(
         id: The ids, if the manifest got them as values. Columns are read under their stored names.
         group: The groups, if the manifest got them as values.
         content: The contents, if the manifest got them as values.
+        near: The images, texts or vectors, if the manifest got them as values.
         fixed: The fixed splits, if the manifest got them as values.
         time: The times, if the manifest got them as values.
 

@@ -1,39 +1,22 @@
 """`freeze`: creates a manifest or extends it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
+from splitkeep._api.freezing import Freezing
 from splitkeep._api.habits import teaching
-from splitkeep._api.steps import numbering_after, refuse_too_many, rows_under
+from splitkeep._api.steps import refuse_too_many
 from splitkeep._base.arguments import choice
-from splitkeep._base.errors import NoRowsError
 from splitkeep._base.hashing import Salt
-from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike
-from splitkeep._core.claims import settled
-from splitkeep._core.keys import NO_KEYS
-from splitkeep._core.ratios import Ratios, check_names
-from splitkeep._core.roles import ID
-from splitkeep._core.rows import Rows
+from splitkeep._core.ratios import Ratios
 from splitkeep._input.arguments import read_arguments, settings_among
-from splitkeep._input.folders.rows import refuse_split_folders
 from splitkeep._input.opening import Data, open_data
-from splitkeep._input.purpose import Purpose
-from splitkeep._manifest.format.metadata import as_stored, same
-from splitkeep._manifest.growth import grown, recounted
-from splitkeep._manifest.guards.amending import refuse_blind_link, with_spelling_pins
-from splitkeep._manifest.guards.lookalikes import (
-    refuse_changed_ids,
-    refuse_respelled_groups,
-)
-from splitkeep._manifest.guards.renaming import Rename, renamed
-from splitkeep._manifest.guards.strangers import refuse_strangers
-from splitkeep._manifest.ledger import PIN, Ledger
-from splitkeep._manifest.store import manifest_path, update
-from splitkeep._results.pinned import as_splits, log_written
+from splitkeep._manifest.format.metadata import as_stored
+from splitkeep._manifest.guards.renaming import Rename
+from splitkeep._manifest.ledger import Ledger
+from splitkeep._manifest.store import load_ledger, manifest_path, stored_at, update
+from splitkeep._results.pinned import log_written
 from splitkeep._results.splits import Splits
 
 
@@ -46,6 +29,8 @@ def freeze(
     group: ColumnSpec | None = None,
     group_pattern: str | None = None,
     content: ColumnSpec | None = None,
+    near: ColumnSpec | None = None,
+    similarity: float | None = None,
     ratios: Ratios | None = None,
     sizes: Mapping[str, int] | None = None,
     stratify: ColumnSpec | None = None,
@@ -64,9 +49,12 @@ def freeze(
     append: bool = False,
     amend: bool = False,
     on_conflict: Literal["error", "exclude"] = "error",
+    protect: str | None = None,
     rename: Rename | None = None,
     lookalikes: Literal["error", "new", "same"] = "error",
     reread: bool = False,
+    create: bool = True,
+    dry_run: bool = False,
     metadata: Any = None,
 ) -> Splits:
     """Splits the data with exact sizes, whole groups and balanced classes, and pins the result in `path`.
@@ -87,6 +75,9 @@ def freeze(
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones stay together. A folder's files are its
             contents, unless this is `False`.
+        near: Image files, texts or vectors. Near-duplicates belong together. A folder of images is compared,
+            unless this is `False`.
+        similarity: How alike near rows are, up to 1. It is 0.6 by default, and required for vectors.
 
     How rows are placed:
         ratios: Each split's share, by name, summing to 1. The default is `{"train": 0.8, "val": 0.2}`.
@@ -118,12 +109,16 @@ def freeze(
         append: The data holds only new rows, so balance uses the counts that the manifest stores.
         amend: Records a setting that differs: new ratios for new rows, or one more link.
         on_conflict: With `"exclude"`, the rows that would leak are left out, and that is recorded.
+        protect: The split that keeps all its rows when others are left out, in place of train. It implies
+            `on_conflict="exclude"`.
         rename: A dict or function, old key to new, that carries pins over to keys that changed form.
         lookalikes: With `"new"`, keys that only resemble each other are different keys. With `"same"`,
             the spellings of a group, such as `P1` and `p01`, are one group from now on.
         reread: Reads all of a folder's files, even those that this machine has read before.
 
-    For your own use:
+    In a pipeline:
+        create: With `False`, a missing manifest is an error, so a lost file is never made anew.
+        dry_run: Writes nothing, and logs what would be written.
         metadata: None, booleans, numbers, text, and lists, tuples and dicts of them. They come back from
             `read_manifest` with their types.
 
@@ -146,49 +141,28 @@ def freeze(
     source = open_data(data, location)
     arguments, metadata = read_arguments(source, settings), as_stored(metadata)
 
+    call = Freezing(
+        source,
+        arguments,
+        append,
+        amend,
+        reread,
+        rename,
+        lookalikes,
+        on_conflict == "exclude",
+        protect,
+        metadata,
+    )
+
     def plan(stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
-        purpose = Purpose.CREATE if stored is None else Purpose.AMEND if amend else Purpose.EXTEND
-        try:
-            reading = rows_under(stored, source, arguments, purpose, reread)
-        except NoRowsError:
-            if stored is None or not append:
-                raise
-            nothing = Rows(NO_KEYS)
-            return stored, (as_splits(stored, nothing, stored.held(nothing), np.empty(0, np.int8)), 0)
-        rows, carried = reading.rows, stored or Ledger()
-        if stored is None:
-            refuse_split_folders(rows)
-        elif rename is not None:
-            carried = renamed(stored, rows, rename)
-        if stored is not None and append:
-            refuse_blind_link(stored.recipe, reading.recipe)
-        recipe = reading.recipe if stored else settled(reading.recipe, rows)
-        ledger = with_spelling_pins(carried.revised(recipe))
-        check_names(ledger.names)
-        held = ledger.held(rows)
-        if lookalikes != "new":
-            refuse_changed_ids(ledger, rows, held, append)
-            refuse_respelled_groups(ledger, rows, held)
-        if not append:
-            refuse_strangers(
-                ledger, rows, held, Hint("If the data holds only new rows, pass {}.", Option("append", True))
-            )
-        ledger = replace(ledger, numbering=numbering_after(ledger, reading, held))
-        splits, added = grown(ledger, rows, held, excluding=on_conflict == "exclude", append=append)
-        if metadata is not None:
-            ledger = replace(ledger, metadata=metadata)
-        if carried is stored and not added and _says_the_same(stored, ledger):
-            return stored, (as_splits(stored, rows, held, splits), 0)
-        result = as_splits(ledger, rows, held, splits), len(added.get((PIN, ID), ()))
-        return recounted(ledger, rows, held, splits, append and stored is not None).adding(added), result
+        return call.plan(stored if stored or create else load_ledger(location))
 
-    (splits, new_ids), wrote = update(location, plan)
-    if wrote:
-        log_written(location, splits, new_ids)
+    if dry_run:
+        stored = stored_at(location)
+        ledger, (splits, new_ids) = plan(stored)
+        is_revised = ledger is not stored
+    else:
+        (splits, new_ids), is_revised = update(location, plan)
+    if is_revised:
+        log_written(location, splits, new_ids, dry_run)
     return splits
-
-
-def _says_the_same(stored: Ledger, revised: Ledger) -> bool:
-    """`row_numbers=` alone is not worth a write, which would fail in a read-only folder."""
-    recipe = replace(revised.recipe, row_numbers=stored.recipe.row_numbers)
-    return recipe == stored.recipe and same(stored.metadata, revised.metadata)

@@ -35,6 +35,7 @@ def load(
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
     content: ColumnSpec | None = None,
+    near: ColumnSpec | None = None,
     fixed: ColumnSpec | None = None,
     time: ColumnSpec | None = None,
     stratify: ColumnSpec | None = None,
@@ -50,6 +51,7 @@ def load(
         id: The ids, if the manifest got them as values. Columns are read under their stored names.
         group: The groups, if the manifest got them as values.
         content: The contents, if the manifest got them as values.
+        near: The images, texts or vectors, if the manifest got them as values. Only `Split.split` needs them.
         fixed: The fixed splits, if the manifest got them as values.
         time: The times, if the manifest got them as values.
         stratify: The classes, for the summary, if the manifest got them as values.

@@ -29,3 +29,8 @@ ManifestPath = Annotated[
 OnConflict = Annotated[
     Literal["error", "exclude"], flag("With exclude, the rows that would leak are left out.", panel=CHANGES)
 ]
+
+
+Protect = Annotated[
+    str | None, flag("Leaves out the rows that leak, but none of this split.", "NAME", panel=CHANGES)
+]

@@ -18,7 +18,18 @@ from splitkeep._cli.parsing import (
 from splitkeep._core.any_of import any_of
 from splitkeep._core.ratios import folds
 from splitkeep._core.recipe import ARGUMENTS
-from splitkeep._core.setting_kinds import Bins, Columns, Count, Groups, SaltKind, Shares, Sizes, Switch, Texts
+from splitkeep._core.setting_kinds import (
+    Bins,
+    Columns,
+    Count,
+    Groups,
+    SaltKind,
+    Shares,
+    Sizes,
+    Switch,
+    Texts,
+    Threshold,
+)
 from splitkeep._core.settings import Setting
 from splitkeep._core.time_kinds import Gap, Starts
 
@@ -52,7 +63,8 @@ def _parameters(setting: Setting) -> Iterator[inspect.Parameter]:
         yield option(f"no_{name}", bool, setting.help, None)
         return
     repeats = isinstance(kind, Columns | Groups | Texts)
-    yield option(name, list[str] | None if repeats else str | None, setting.help, setting.placeholder)
+    single = float if isinstance(kind, Threshold) else str
+    yield option(name, list[str] | None if repeats else single | None, setting.help, setting.placeholder)
     if setting.can_be_off:
         yield option(f"no_{name}", bool, f"Turns off the --{name} that a folder gets by itself.", None)
     if isinstance(kind, Groups):

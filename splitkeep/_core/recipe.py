@@ -27,6 +27,7 @@ from splitkeep._core.setting_kinds import (
     Text,
     TextOrOff,
     Texts,
+    Threshold,
     columns_title,
 )
 from splitkeep._core.settings import Change, Setting, Topic, described, settings_of
@@ -150,6 +151,27 @@ class Recipe:
         None,
         Setting(
             Count(), Change.REPLACE, _PLACING, "N", "Each held-out split gets this many rows of each class."
+        ),
+    )
+    near: ColumnNames | None = described(
+        None,
+        Setting(
+            Columns(),
+            Change.ADD,
+            _KEYS,
+            "COLUMN",
+            "Image paths, texts or vectors. Near-duplicates stay together.",
+            can_be_off=True,
+        ),
+    )
+    similarity: float | None = described(
+        None,
+        Setting(
+            Threshold(),
+            Change.REPLACE,
+            _KEYS,
+            "SHARE",
+            "How alike near rows are: 0.6 by default, and the cosine for vectors.",
         ),
     )
     fixed: ColumnNames | None = described(
@@ -298,8 +320,9 @@ class Recipe:
             )
 
     def _can_amend(self, setting: Setting, value: Any) -> bool:
-        if setting.change is Change.ADD:  # with no id, one more link would change what names a row
-            return self.id is not None and setting.kind.adds_to(self.value(setting), value)
+        if setting.change is Change.ADD:  # where groups are the ids, one more would change what names a row
+            has_ids = self.id is not None or not self.group
+            return has_ids and setting.kind.adds_to(self.value(setting), value)
         return setting.change is Change.REPLACE
 
     def _refuse(self, setting: Setting, value: Any) -> NoReturn:

@@ -79,7 +79,7 @@ def resolve(rows: Rows, held: Held) -> Resolution:
     if ids_repeat:  # an id is excluded whole
         is_out = ids.per_row(ids.per_key(np.logical_or, is_out, False), False)
     units = rows.units({role: (known[role] == NEW) & ~is_out for role in rows.links})
-    low, high = _bounds(demands)
+    low, high = bounds(demands)
     if units is not ids.codes or ids_repeat:
         low, high = _spread(np.minimum, low, units), _spread(np.maximum, high, units)
     return Resolution(rows, held, np.where(is_out, np.int8(OUT), high), units, (low < high) & ~is_out)
@@ -91,7 +91,7 @@ def resolve_by_excluding(rows: Rows, held: Held, preference: Sequence[int]) -> R
         return resolution
     held, ids = _settle_pinned(rows, held, preference), rows.ids.index
     is_new = ids.per_row(held[ID], NEW) == NEW
-    low, high = _bounds(
+    low, high = bounds(
         _demands(rows, {role: index.per_row(held[role], NEW) for role, index in rows.roles.items()})
     )
     held = with_excluded(held, ids, is_new & (low < high))
@@ -110,7 +110,7 @@ def splits_by_key(index: Index, splits: Codes) -> Codes:
 
 def crossing(index: Index, splits: Codes) -> Mask:
     """The keys whose rows are in more than one split."""
-    low, high = _bounds([splits])
+    low, high = bounds([splits])
     return index.per_key(np.minimum, low, _NONE) < index.per_key(np.maximum, high, NEW)
 
 
@@ -148,7 +148,7 @@ def with_excluded(held: Held, ids: Index, excluded: Mask) -> Held:
     return held | {ID: codes}
 
 
-def _bounds(columns: list[Codes]) -> tuple[Codes, Codes]:
+def bounds(columns: list[Codes]) -> tuple[Codes, Codes]:
     """The lowest and highest split of each row. The lowest is above the highest where it has none."""
     low = np.minimum.reduce([np.where(codes < 0, np.int8(_NONE), codes) for codes in columns])
     return low, np.maximum(np.maximum.reduce(columns), np.int8(NEW))

@@ -11,12 +11,15 @@ from splitkeep._base.hashing import mix
 from splitkeep._base.sorting import stable_order
 from splitkeep._core.classes import Classes
 from splitkeep._core.keys import ABSENT, Index, Keys
+from splitkeep._core.near.nearness import Nearness
+from splitkeep._core.near.pairs import Pairs
 from splitkeep._core.origin import Origin
 from splitkeep._core.pins import NEW
 from splitkeep._core.roles import ID, PATTERN, Role
 from splitkeep._core.setting_kinds import VALUES, columns_title
 from splitkeep._core.times import Times
 
+NEAR = "near-duplicate"
 _OCCURRENCE_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -33,6 +36,9 @@ class Rows:
     """For a folder, each file's (id, size, digest)."""
     examples: Mask | None = None
     """The rows that sizes and classes count, if not all do. The others, such as masks, follow their unit."""
+    near: Nearness | None = None
+    near_pairs: Pairs | None = None
+    """The near rows that link, once they were searched for."""
     fixed: Classes | None = None
     """The name of each row's split, where one is given."""
     times: Times | None = None
@@ -53,7 +59,8 @@ class Rows:
     @property
     def checked(self) -> list[str]:
         """The names of the keys that these rows can be compared by."""
-        return list(dict.fromkeys(map(self.role_name, self.roles)))
+        names = list(dict.fromkeys(map(self.role_name, self.roles)))
+        return names if self.near_pairs is None else [*names, NEAR]
 
     def role_name(self, role: Role) -> str:
         """What a message calls the role: its column's name, if it has one."""
@@ -63,7 +70,16 @@ class Rows:
     def only_ids(self, rows: Positions) -> "Rows":
         index = self.origin.pandas_index
         origin = replace(self.origin, pandas_index=None if index is None else index[rows])
-        return replace(self, ids=self.ids.take(rows), links={}, classes=None, examples=None, origin=origin)
+        return replace(
+            self,
+            ids=self.ids.take(rows),
+            links={},
+            near=None,
+            near_pairs=None,
+            classes=None,
+            examples=None,
+            origin=origin,
+        )
 
     def with_links(self, roles: Collection[Role]) -> "Rows":
         """Without the links of any other role."""
@@ -103,6 +119,8 @@ class Rows:
                 index = Index(index.keys, np.where(linking[role], index.codes, ABSENT))
             if index.rows_per_key().max(initial=0) > 1:
                 shared.append(index)
+        if self.near_pairs:
+            return _components(ids, shared, self.near_pairs)
         if not shared:
             return ids.codes
         link = shared[0]
@@ -115,7 +133,7 @@ class Rows:
 
     def unit_draws(self, units: Positions, chosen: Mask, salt: str) -> Hashes:
         """The draw of each chosen row's unit. It follows the unit's group, so it stays as the group grows."""
-        if not self.links:
+        if not self.links and not self.near_pairs:
             return self.ids.take(chosen).draws(salt)
         one_key_a_row = (role for role in self.group_names if self.links[role].codes.ndim == 1)
         index = self.roles[next(one_key_a_row, ID)]
@@ -126,12 +144,15 @@ class Rows:
         return mix(lowest)[units[chosen]]  # the lowest of many draws is low, which would order units by size
 
 
-def _components(ids: Index, links: list[Index]) -> Positions:
+def _components(ids: Index, links: list[Index], near: Pairs | None = None) -> Positions:
     """Each row's connected part, in a graph of all keys, with edges from each id to its row's others."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     nodes, starts, ends = len(ids.keys), [], []
+    if near is not None:
+        starts.append(ids.codes[near.first])
+        ends.append(ids.codes[near.second])
     for link in links:
         for line in link.lines:
             has_key = line.codes != ABSENT

@@ -1,5 +1,6 @@
 """The kinds of value that a setting can hold: how each is checked, compared, stored and shown."""
 
+import numbers
 import re
 from collections.abc import Mapping
 from typing import Any, NoReturn
@@ -116,6 +117,13 @@ class Count(Kind):
         if isinstance(given, bool) or not isinstance(given, int | np.integer) or not 0 < given < 2**31:
             _refuse(name, given, "a whole number of 1 or more")
         return int(given)
+
+
+class Threshold(Kind):
+    def checked(self, name: str, given: Any) -> Any:
+        if isinstance(given, bool) or not isinstance(given, numbers.Real) or not 0 < float(given) <= 1:
+            _refuse(name, given, "a number above 0, and up to 1")
+        return float(given)
 
 
 class Sizes(Kind):

@@ -17,7 +17,7 @@ from splitkeep._input.opening import Listed, Source
 from splitkeep._input.purpose import Purpose
 
 _DECIDING = ("fixed", "time")
-_NOT_NEEDED_TO_LOOK_UP = {"stratify", *_DECIDING}
+_NOT_NEEDED_TO_LOOK_UP = {"stratify", "near", *_DECIDING}
 _COLUMN_SETTINGS = [setting for setting in ARGUMENTS.values() if isinstance(setting.kind, Columns)]
 
 
@@ -32,6 +32,8 @@ class Binding:
     """The settings that are dropped if the data lacks their columns."""
     is_new_dataset: bool = False
     """Whether the data's files name its rows, where no manifest says so yet."""
+    may_add_near: bool = False
+    """Whether a folder of images gets `near` by default."""
     times_are_ids: bool = False
     """Whether times stand in for ids that the data lacks, which they can where nothing is pinned."""
 
@@ -68,7 +70,10 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
     recipe.refuse_contradictions()
     is_list = _is_list(source, arguments, recipe)
     binding = bind_columns(recipe, arguments, purpose, has_columns=not is_list)
-    binding = replace(binding, is_new_dataset=is_new_dataset)
+    may_add_near = (
+        purpose in (Purpose.CREATE, Purpose.AMEND) and not recipe.near and "near" not in arguments.settings
+    )
+    binding = replace(binding, is_new_dataset=is_new_dataset, may_add_near=may_add_near)
     if isinstance(source, Folder):
         # Whatever the recipe calls them, a folder's ids and contents are its files.
         own = {name: columns for name, columns in FOLDER_COLUMNS.items() if getattr(recipe, name)}
@@ -126,7 +131,9 @@ def _refuse_unbound(binding: Binding) -> None:
             f"each row's {role.noun} is.",
             Hint("Pass {} again.", Option(role.setting)),
         )
-    for name in () if binding.purpose.only_looks_up else binding.unbound_claims:
+    lacks_near = binding.recipe.near and "near" not in binding.fields
+    unbound = [*binding.unbound_claims, "near"] if lacks_near else binding.unbound_claims
+    for name in () if binding.purpose.only_looks_up else unbound:
         raise SplitkeepError(
             Hint("The manifest got {} as values, which this call lacks. Pass it again.", Option(name))
         )

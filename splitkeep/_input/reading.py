@@ -30,6 +30,7 @@ from splitkeep._input.files.file import File
 from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, FolderRows, folder_rows
 from splitkeep._input.labels import read_fixed, read_labels
 from splitkeep._input.loaded import Loaded
+from splitkeep._input.near import read_near
 from splitkeep._input.opening import Listed, Source, in_memory, index_of, load_columns, row_order
 from splitkeep._input.purpose import Purpose
 
@@ -60,11 +61,13 @@ def read_rows(
     if "content" in binding.fields:
         links[CONTENT] = content_index(_digests(loaded, folder))
     recipe, classes = read_labels(loaded, recipe)
+    recipe, near = read_near(loaded, recipe, folder)
     rows = replace(
         rows,
         links=links,
         group_names={role: name for role, name in recipe.group_names.items() if role in links},
         classes=classes,
+        near=near,
         fixed=read_fixed(loaded) if "fixed" in binding.fields else None,
         times=read_times(loaded.one_column("time")) if "time" in binding.fields else None,
         unchecked=(*(role.noun for role in binding.unbound_links), *binding.unbound_claims),

@@ -10,7 +10,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Call, Hint, Option
 from splitkeep._base.wording import brief
 from splitkeep._core.pins import NO_PINS, Pins
-from splitkeep._core.ratios import by_share
+from splitkeep._core.ratios import by_share, split_code
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.resolve import Held
 from splitkeep._core.roles import Role
@@ -72,6 +72,11 @@ class Ledger:
         """The splits in the order that they keep their rows in a conflict: train, and then the largest."""
         order = by_share(dict.fromkeys(self.names, 0) | self.recipe.weights)
         return [self.names.index(name) for name in sorted(order, key=lambda name: name != "train")]
+
+    def protecting(self, name: str | None) -> list[int]:
+        """The same, with this split first."""
+        first = [] if name is None else [split_code(self.names, name)]
+        return list(dict.fromkeys([*first, *self.preference]))
 
     def table(self, kind: str, role: Role) -> Pins:
         return self.tables.get((kind, role), NO_PINS)

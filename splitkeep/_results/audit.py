@@ -1,7 +1,7 @@
 """The keys that cross the splits of anyone's split."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -10,10 +10,13 @@ import polars as pl
 
 from splitkeep._base.wording import SHOWN, brief, few, printable
 from splitkeep._core.given import GivenSplit
-from splitkeep._core.keys import Index, Key
+from splitkeep._core.keys import ABSENT, Index, Key
+from splitkeep._core.near.pairs import Pairs
 from splitkeep._core.ratios import reading_order
 from splitkeep._core.resolve import crossing
 from splitkeep._core.roles import ID, Role
+from splitkeep._core.rows import NEAR
+from splitkeep._core.rule import named
 
 _LINES = 4 * SHOWN
 
@@ -31,11 +34,15 @@ class Leak:
     key: Key
     splits: dict[str, list[Key]]
     """The ids that have this key, by split."""
+    similarity: float | None = field(default=None, repr=False)
+    """For two near-duplicates, whose key is the id of the first."""
 
     def __str__(self) -> str:
         sides = (
             f"{name!r} ({few(ids[:2])}{', ...' if ids[2:] else ''})" for name, ids in self.splits.items()
         )
+        if self.similarity is not None:
+            return f"{' is near '.join(sides)}, at {self.similarity:.2f}"
         if self.role == "time":
             (train, later), (held_out, _) = self.splits.items()
             return f"{train!r} has rows after {held_out!r} starts at {self.key}: {few(later, len(later))}"
@@ -54,6 +61,9 @@ class Audit:
     checked: list[str]
     """The names of the keys that were compared. Of any other, it says nothing."""
     leaks: list[Leak]
+    notes: list[str]
+    """How the data was read, and what could not be compared."""
+    _given: GivenSplit = field(compare=False)
 
     @property
     def ok(self) -> bool:
@@ -64,9 +74,13 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """The same facts, for JSON."""
-        return {"ok": self.ok, **vars(self), "leaks": list(map(vars, self.leaks))}
+        facts = {"ok": self.ok, "rows": self.rows, "checked": self.checked, "notes": self.notes}
+        return facts | {"leaks": list(map(vars, self.leaks))}
 
     def __repr__(self) -> str:
+        return "\n".join([self._findings(), *map(printable, self.notes)])
+
+    def _findings(self) -> str:
         if self.ok:
             return printable(
                 f"No {' or '.join(self.checked)} crosses the splits of these {self.rows:,} rows."
@@ -82,10 +96,33 @@ def audited(given: GivenSplit) -> Audit:
     roles = {ID: given.id_forms, **rows.links} if given.recipe.id is not None else rows.links
     leaks = [leak for role, index in roles.items() for leak in _leaks(given, role, index)]
     checked = list(map(rows.role_name, roles))
+    if given.near is not None:
+        leaks += _near_leaks(given, given.near.pairs)
+        checked.append(NEAR)
     if rows.times is not None:
         leaks += _future_in_train(given, rows.times.values)
         checked.append("time")
-    return Audit(len(rows), checked, leaks)
+    return Audit(len(rows), checked, leaks, [*rows.notes, *(given.near.notes if given.near else ())], given)
+
+
+def _near_leaks(given: GivenSplit, pairs: Pairs) -> Iterator[Leak]:
+    """Closest first. Exact copies that a key has shown already are left out."""
+    crosses = given.splits[pairs.first] != given.splits[pairs.second]
+    for index in (given.rows.ids.index, *given.rows.links.values()):
+        for line in index.lines:
+            crosses &= (line.codes[pairs.first] != line.codes[pairs.second]) | (
+                line.codes[pairs.first] == ABSENT
+            )
+    pairs = pairs[crosses].distinct()
+    pairs = pairs[np.argsort(-pairs.similarity, kind="stable")]
+    sides = (
+        zip(named(given.names, given.splits[rows]), given.rows.ids.take(rows).to_list(), strict=True)
+        for rows in (pairs.first, pairs.second)
+    )
+    for first, second, similarity in zip(*sides, pairs.similarity.tolist(), strict=True):
+        ids = dict([first, second])
+        in_order = {name: [ids[name]] for name in reading_order(ids)}
+        yield Leak(NEAR, next(iter(in_order.values()))[0], in_order, similarity)
 
 
 def _future_in_train(given: GivenSplit, times: pl.Series) -> Iterator[Leak]:

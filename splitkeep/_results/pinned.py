@@ -30,6 +30,7 @@ def as_splits(ledger: Ledger, rows: Rows, held: Held, splits: Codes) -> Splits:
     )
 
 
-def log_written(path: Location, splits: Splits, added: int) -> None:
+def log_written(path: Location, splits: Splits, added: int, dry_run: bool = False) -> None:
     sizes = ", ".join(f"{name} {len(split):,}" for name, split in splits.items())
-    _log.info(f"Wrote revision {splits.revision} of {path}, with {added:,} new ids: {sizes}.")
+    verb = "Would write" if dry_run else "Wrote"
+    _log.info(f"{verb} revision {splits.revision} of {path}, with {added:,} new ids: {sizes}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from splitkeep._base.arrays import Counts
 from splitkeep._core.keys import Key, Keys
-from splitkeep._core.rows import Rows
+from splitkeep._core.rows import NEAR, Rows
 from splitkeep._results.display import as_html, as_text
 
 _EXAMPLES = 3
@@ -36,7 +36,11 @@ class LargestUnit:
 
     @staticmethod
     def of(rows: Rows) -> "LargestUnit | None":
-        if list(rows.links) == list(rows.group_names)[:1]:  # no link, or the one group says it all
+        one_group_says_it_all = (
+            all(role.is_group for role in rows.links)
+            and sum(len(link.lines) for link in rows.links.values()) <= 1
+        )
+        if one_group_says_it_all and not rows.near_pairs:
             return None
         units = rows.units()
         members = np.flatnonzero(units == np.bincount(units).argmax())
@@ -48,7 +52,10 @@ class LargestUnit:
             if index.take(members).rows_per_key().max(initial=0) > 1
         )
         examples = rows.ids.take(members[:_EXAMPLES]).to_list()
-        return LargestUnit(len(members), tuple(map(rows.role_name, shared)), tuple(examples))
+        links = list(map(rows.role_name, shared))
+        if rows.near_pairs and np.isin(rows.near_pairs.first, members).any():
+            links.append(NEAR)
+        return LargestUnit(len(members), tuple(links), tuple(examples))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

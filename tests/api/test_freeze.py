@@ -119,7 +119,7 @@ def test_two_patients_that_turn_out_to_be_one(survivor, path, first, refused):
 
 
 def test_amended_ratios_are_for_new_rows_only(path):
-    first = sk.freeze(path, range(100))
+    first = sk.freeze(path, range(100), row_numbers=False)
     sk.freeze(path, range(200), ratios={"train": 0.5, "val": 0, "test": 0.5}, amend=True)
     grown = sk.freeze(path, range(300))
     assert grown["val"].ids == first["val"].ids
@@ -193,3 +193,20 @@ def test_what_is_no_local_path_makes_no_folder(name):
     with pytest.raises(sk.SplitkeepError, match="URL|NUL"):
         sk.freeze(name, list("abcde"))
     assert not list(Path().iterdir())
+
+
+def test_a_pipeline_never_makes_a_lost_manifest_anew(path, refused):
+    with refused(path, "no manifest", sk.ManifestError):
+        sk.freeze(path, patients(0, 100), id="id", create=False)
+    sk.freeze(path, patients(0, 100), id="id")
+    assert sk.freeze(path, patients(0, 120), create=False).revision == 2
+
+
+def test_a_dry_run_shows_what_a_run_would_do(path):
+    planned = sk.freeze(path, patients(0, 100), id="id", dry_run=True)
+    assert not list(path.parent.iterdir())
+    assert sk.freeze(path, patients(0, 100), id="id") == planned
+    before = path.read_bytes()
+    planned = sk.freeze(path, patients(0, 150), dry_run=True)
+    assert (planned.revision, path.read_bytes()) == (2, before)
+    assert sk.freeze(path, patients(0, 150)) == planned

@@ -207,3 +207,39 @@ def test_bad_input_exits_with_2_and_changes_no_file(run, visits, flags, message)
     assert message in result.stderr
     assert not result.stdout
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_flags_of_a_daily_job(run, facts, visits):
+    visits()
+    assert "--no-create" in run("freeze visits.csv --id image --no-create", 2).stderr
+    run("freeze visits.csv --id image")
+    assert not facts("freeze visits.csv --dry-run")["would_write"]
+    visits(range(120))
+    assert (
+        "Would write revision 2 of splits.json, with 20 new ids" in run("freeze visits.csv --dry-run").stderr
+    )
+    assert facts("show")["revision"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        (
+            "--time age --starts val=70,test=90 --gap 3",
+            {"time": "age", "starts": {"val": 70, "test": 90}, "gap": 3},
+        ),
+        ("--any-of image,patient", {"group": sk.any_of("image", "patient")}),
+        ("--stratify label --stratify age --bins age=2", {"stratify": ["label", "age"], "bins": {"age": 2}}),
+        (
+            "--stratify label --sizes test=10 --min-per-class 2",
+            {"stratify": "label", "sizes": {"test": 10}, "min_per_class": 2},
+        ),
+        ("--near patient --similarity 0.9", {"near": "patient", "similarity": 0.9}),
+    ],
+)
+def test_a_settings_flag_means_what_its_argument_does(flags, settings, run, visits):
+    visits()
+    run(f"freeze visits.csv --id image {flags}")
+    assert sk.freeze("splits.json", "visits.csv", **settings) == sk.freeze(
+        "own.json", "visits.csv", id="image", **settings
+    )

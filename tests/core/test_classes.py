@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -5,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import splitkeep as sk
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
 from splitkeep._core.classes import bin_edges, read_classes
@@ -67,3 +70,12 @@ def test_a_continuous_value_needs_bins_in_any_spelling(spelling):
 
 def test_lists_of_class_numbers_are_not_continuous():
     assert len(set(labels_of([*(f"{n},7" for n in range(100)), "1,2,3"]))) == 101
+
+
+def test_bins_for_one_of_several_columns(path, refused):
+    table = {"id": [f"x{n}" for n in range(400)], "sex": ["f", "m"] * 200, "age": np.arange(400) / 7}
+    summary = sk.freeze(path, table, id="id", stratify=["sex", "age"], bins={"age": 4}).summary()
+    assert summary.counts.tolist() == [[40, 10]] * 8
+    assert sk.load(path, table).summary().labels == summary.labels
+    with refused(Path("other.json"), "not among the columns"):
+        sk.freeze("other.json", table, id="id", stratify="sex", bins={"age": 4})

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import splitkeep as sk
 from splitkeep._cli.command import Report
 from splitkeep._cli.file_flags import FileFlags
-from splitkeep._cli.flags import DEFAULT_MANIFEST, ManifestPath, OptionalDataPath, flag
+from splitkeep._cli.flags import DEFAULT_MANIFEST, ManifestPath, OptionalDataPath, Protect, flag
 from splitkeep._cli.given_flags import GivenFlags
 from splitkeep._cli.pinning import pinned_report
 from splitkeep._cli.setting_flags import SettingFlags
@@ -19,6 +19,7 @@ def adopt(
     on_conflict: Annotated[
         Literal["error", "exclude", "keep"], flag("Leave out the rows that leak, or keep a published leak.")
     ] = "error",
+    protect: Protect = None,
     settings: Annotated[dict[str, Any], SettingFlags(sk.adopt)],
     file: FileFlags,
 ) -> Report:
@@ -33,6 +34,7 @@ def adopt(
             manifest,
             data and file.open(data),
             on_conflict=on_conflict,
+            protect=protect,
             **given.settings(data, file),
             **settings,
         ),

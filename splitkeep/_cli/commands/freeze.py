@@ -6,11 +6,13 @@ from typing import Annotated, Any
 import splitkeep as sk
 from splitkeep._cli.command import Report
 from splitkeep._cli.file_flags import FileFlags
-from splitkeep._cli.flags import CHANGES, DEFAULT_MANIFEST, DataPath, ManifestPath, OnConflict, flag
+from splitkeep._cli.flags import CHANGES, DEFAULT_MANIFEST, DataPath, ManifestPath, OnConflict, Protect, flag
 from splitkeep._cli.parsing import prefix_rename, renames_in
 from splitkeep._cli.pinning import pinned_report
 from splitkeep._cli.setting_flags import SettingFlags
 from splitkeep._manifest.guards.renaming import Rename
+
+_PIPELINE = "In a pipeline"
 
 
 def freeze(
@@ -33,6 +35,13 @@ def freeze(
     reread: Annotated[
         bool, flag("Reads a folder's files even if they were read before.", None, "--reread", panel=CHANGES)
     ] = False,
+    protect: Protect = None,
+    no_create: Annotated[
+        bool, flag("A missing manifest is an error.", None, "--no-create", panel=_PIPELINE)
+    ] = False,
+    dry_run: Annotated[
+        bool, flag("Shows what would change, and writes nothing.", None, "--dry-run", panel=_PIPELINE)
+    ] = False,
     file: FileFlags,
 ) -> Report:
     """Split the data, or add its new rows.
@@ -50,8 +59,12 @@ def freeze(
             on_conflict=on_conflict,
             rename=_rename(rename, rename_prefix, file.encoding),
             reread=reread,
+            protect=protect,
+            create=not no_create,
+            dry_run=dry_run,
             **settings,
         ),
+        dry_run,
     )
 
 

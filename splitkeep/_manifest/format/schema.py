@@ -73,6 +73,8 @@ FORMATS = {
             "lookalikes",
             "sizes",
             "min_per_class",
+            "near",
+            "similarity",
             "fixed",
             "time",
             "starts",

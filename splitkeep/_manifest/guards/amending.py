@@ -14,6 +14,15 @@ from splitkeep._manifest.ledger import PIN, Ledger
 
 def refuse_blind_link(stored: Recipe, recipe: Recipe) -> None:
     """For a call whose data holds only new rows."""
+    if recipe.near is not None:
+        raise SplitkeepError(
+            Hint(
+                "New rows are compared with the earlier ones for near-duplicates, and with {} those are "
+                "absent.",
+                Option("append", True),
+            ),
+            Hint("Pass all the rows, or start a manifest with {}.", Option("near", False)),
+        )
     added = [
         each.name
         for each in ARGUMENTS.values()

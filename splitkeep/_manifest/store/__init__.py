@@ -4,7 +4,7 @@ import os
 
 from splitkeep._base.errors import ManifestError, SplitkeepError
 from splitkeep._base.forks import refuse_after_fork
-from splitkeep._base.hints import Call, Hint
+from splitkeep._base.hints import Call, Hint, Option
 from splitkeep._base.remote import Location, Url, as_location
 from splitkeep._base.wording import brief
 from splitkeep._manifest.ledger import Ledger
@@ -25,18 +25,22 @@ def manifest_path(path: object) -> Location:
     return location
 
 
-def load_ledger(path: Location) -> Ledger:
+def stored_at(path: Location) -> Ledger | None:
     if isinstance(path, Url):
         found = cloud.read(path)
-        raw, place = None if found is None else found.content, str(path)
-    else:
-        raw, place = local.read(path), os.path.abspath(path)
-    if raw is None:
+        return None if found is None else decode(path, found.content)
+    raw = local.read(path)
+    return None if raw is None else decode(path, raw)
+
+
+def load_ledger(path: Location) -> Ledger:
+    if (ledger := stored_at(path)) is None:
+        place = str(path) if isinstance(path, Url) else os.path.abspath(path)
         raise ManifestError(
             f"There is no manifest at {brief(place)}. Check the path, or copy the file here.",
-            Hint("Only {} makes a new one.", Call("freeze")),
+            Hint("Only {} makes a new one, and not with {}.", Call("freeze"), Option("create", False)),
         )
-    return decode(path, raw)
+    return ledger
 
 
 def update(path: Location, plan: Plan[Result]) -> tuple[Result, bool]:
