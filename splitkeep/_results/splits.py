@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Either, Hint
+from splitkeep._base.nesting import take_rows
 from splitkeep._base.wording import brief, few
 from splitkeep._core.keys import NO_KEYS, Key, Keys
 from splitkeep._core.ratios import reading_order, split_code
@@ -16,7 +17,8 @@ from splitkeep._core.rows import Rows
 from splitkeep._core.rule import named
 from splitkeep._manifest.counting import split_sizes
 from splitkeep._results.cross_validation import CrossValidator, numbered_folds
-from splitkeep._results.split import Split
+from splitkeep._results.matching import check_aligned
+from splitkeep._results.split import Split, Taken
 from splitkeep._results.summary import GroupSummary, LargestUnit, Summary
 
 
@@ -71,6 +73,21 @@ class Splits(Mapping[str, Split]):
         ['train', 'val', 'train']
         """
         return named(self._names, self._codes)
+
+    def take(self, data: Taken) -> dict[str, Taken]:
+        """Each split's rows of `data`, by name. A Hugging Face dataset gives a `DatasetDict`.
+
+        Args:
+            data: The rows that were split, in the same order, as for `Split.take`. It is checked once.
+
+        Raises:
+            SplitkeepError: The data fails the checks of `Split.take`.
+
+        >>> sk.adopt("splits.json", list("abc"), split=["train", "val", "train"]).take([1, 2, 3])
+        {'train': [1, 3], 'val': [2]}
+        """
+        check_aligned(self._rows, data)
+        return {name: take_rows(data, split.indices) for name, split in self.items()}
 
     def fold(self, number: int) -> tuple[Split, Split]:
         """(train, val): all the other folds, and this one.

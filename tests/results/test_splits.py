@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+
+import splitkeep as sk
+from samples import patients
+
+TABLE = patients(0, 120)
+
+
+@pytest.fixture
+def splits():
+    return sk.freeze("s.json", TABLE, id="id", group="patient", ratios=sk.folds(2, test=0.2))
+
+
+def test_take_gives_every_split_in_the_datas_nesting(splits):
+    taken = splits.take((TABLE, {"row": np.arange(120)}))
+    assert list(taken) == ["fold0", "fold1", "test"]
+    for name, (table, extra) in taken.items():
+        assert table["id"].to_list() == splits[name].ids
+        assert extra["row"].tolist() == splits[name].indices.tolist()
+
+
+def test_take_refuses_data_in_another_order(splits):
+    with pytest.raises(sk.SplitkeepError, match="order"):
+        splits.take(TABLE.reverse())
