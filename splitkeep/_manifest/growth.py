@@ -1,6 +1,5 @@
 """Adds today's new rows to a ledger."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +9,15 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._core.claims import claimed, refuse_empty_periods
 from splitkeep._core.classes import Classes
-from splitkeep._core.near.resolving import near_losers, with_near
+from splitkeep._core.near.resolving import with_near
 from splitkeep._core.pins import NEW, recoding
 from splitkeep._core.placing import place
-from splitkeep._core.resolve import Held, Resolution, resolve, resolve_by_excluding, with_excluded
+from splitkeep._core.resolve import Held, Resolution, resolve, resolve_by_excluding
 from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
 from splitkeep._manifest.counting import goal_for, split_sizes, tallied
 from splitkeep._manifest.ledger import Ledger, Tables
+from splitkeep._manifest.pinned_near import has_just_added_near, may_be_uncompared, without_near_leaks
 from splitkeep._manifest.recording import additions
 
 
@@ -31,8 +31,11 @@ class Growth(NamedTuple):
 def grown(ledger: Ledger, rows: Rows, held: Held, preference: list[int] | None, append: bool) -> Growth:
     """`ledger` is the revision to come. With a `preference` among the splits, rows that leak are excluded."""
     rows = claimed(ledger.recipe, ledger.names, rows, held)
-    compared = _with_pinned_compared(ledger, rows, held, preference)
-    resolution = resolve(*compared) if preference is None else resolve_by_excluding(*compared, preference)
+    is_uncompared = may_be_uncompared(ledger) or has_just_added_near(ledger)
+    vetted = without_near_leaks(ledger, rows, held, preference) if is_uncompared else held
+    resolution = (
+        resolve(rows, vetted) if preference is None else resolve_by_excluding(rows, vetted, preference)
+    )
     resolution.raise_leaks(
         ledger.names,
         Hint(
@@ -47,23 +50,6 @@ def grown(ledger: Ledger, rows: Rows, held: Held, preference: list[int] | None, 
         periods = recoding(ledger.names, timeline.names)[splits]
         refuse_empty_periods(timeline.names, split_sizes(periods, len(timeline.names)))
     return Growth(resolution.rows, splits, additions(ledger, held, resolution, splits))
-
-
-def _with_pinned_compared(
-    ledger: Ledger, rows: Rows, held: Held, preference: list[int] | None
-) -> tuple[Rows, Held]:
-    """Compares the rows that were pinned before `near` was added. They stay, unless leaks are excluded."""
-    had_near = any(recipe.near for revision, recipe in ledger.recipes.items() if revision < ledger.revision)
-    if rows.near is None or had_near or ledger.revision == 1:
-        return rows, held
-    pinned = rows.ids.index.per_row(held[ID], NEW)
-    losers = near_losers(rows.near.search(sides=pinned).pairs, pinned, preference or ledger.preference)
-    if preference is not None:
-        return rows, with_excluded(held, rows.ids.index, losers)
-    if losers.any():
-        note = f"Pinned earlier, and near a row of another split: {rows.ids.take(losers).few()}."
-        rows = replace(rows, notes=(*rows.notes, note))
-    return rows, held
 
 
 def recounted(ledger: Ledger, rows: Rows, held: Held, splits: Codes, append: bool) -> Ledger:

@@ -24,6 +24,7 @@ from splitkeep._manifest.format.metadata import from_json, to_json
 from splitkeep._manifest.guards.amending import with_spelling_pins
 from splitkeep._manifest.guards.lookalikes import refuse_two_spellings
 from splitkeep._manifest.ledger import EXCLUSION, FILE, PIN, Ledger, Numbering
+from splitkeep._manifest.pinned_near import without_near_leaks
 from splitkeep._manifest.recording import additions
 
 Value = TypeVar("Value")
@@ -65,10 +66,11 @@ def checked_on(rows: Rows, held: Held, ledger: Ledger, excluding: bool) -> Ledge
     """Finds the leaks that only the rows of both branches show, such as a copy that each added."""
     held[ID][held[ID] == NEW] = OUT
     rows = claimed(ledger.recipe, ledger.names, rows, held)
+    vetted = without_near_leaks(ledger, rows, held, ledger.preference if excluding else None)
     if not excluding:
         resolve(rows, held).raise_leaks(ledger.names, Hint("Nothing was written. Pass {}.", _EXCLUDE))
         return ledger
-    resolution = resolve_by_excluding(rows, held, ledger.preference)
+    resolution = resolve_by_excluding(rows, vetted, ledger.preference)
     return ledger.adding(additions(ledger, held, resolution, resolution.splits))
 
 

@@ -12,8 +12,9 @@ from splitkeep._core.keys import ABSENT, Key
 from splitkeep._core.pins import NEW, OUT
 from splitkeep._core.resolve import Held, resolve
 from splitkeep._core.roles import CONTENT, ID
-from splitkeep._core.rows import Rows
+from splitkeep._core.rows import NEAR, Rows
 from splitkeep._manifest.ledger import FILE, Ledger
+from splitkeep._manifest.pinned_near import may_be_uncompared, near_another_split
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,20 @@ class Check:
 def checked(ledger: Ledger, rows: Rows, held: Held) -> Check:
     ids, resolution = rows.ids.index, resolve(claimed(ledger.recipe, ledger.names, rows, held), held)
     is_pinned = ids.per_row(held[ID], NEW) >= 0
+    is_leaking, compared, unchecked = resolution.conflicts, rows.checked, list(rows.unchecked)
+    if may_be_uncompared(ledger):
+        is_leaking = is_leaking | near_another_split(rows, held, ledger.preference)
+        (unchecked if rows.near is None else compared).append(NEAR)
     return Check(
         len(rows),
         unpinned=ids.keys.take(held[ID] == NEW).sorted().to_list(),
         changed=rows.ids.take(_changed(ledger, rows, held) & is_pinned).index.keys.sorted().to_list(),
-        leaking=rows.ids.take(resolution.conflicts).index.keys.sorted().to_list(),
+        leaking=rows.ids.take(is_leaking).index.keys.sorted().to_list(),
         leaks=list(resolution.leaks(ledger.names)),
         missing=int(np.count_nonzero(ledger.standing(ID).splits >= 0) - np.count_nonzero(held[ID] >= 0)),
         kept=sum(int(np.count_nonzero(held[role] == OUT)) for role in rows.links),
-        checked=rows.checked,
-        unchecked=list(rows.unchecked),
+        checked=compared,
+        unchecked=unchecked,
     )
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from near_samples import sentence
 
 import splitkeep as sk
 
@@ -15,16 +16,26 @@ people, sites, labels = st.integers(0, 25), st.integers(0, 200), st.sampled_from
 new_rows = st.lists(st.tuples(people, sites, labels), min_size=1, max_size=6)
 picks = st.integers(0, 1000)
 SCHEMA = {"id": pl.String, "person": pl.Int64, "site": pl.Int64, "label": pl.String}
+SETTINGS = [
+    {"stratify": "label"},
+    {"stratify": "label", "sizes": {"held": 3}, "min_per_class": 1},
+    {"stratify": "label", "fixed": "fixed"},
+    {"stratify": "label", "group": sk.any_of("person", "partner")},
+    {"time": "site", "starts": {"val": 5, "test": 8}},
+    {"near": "text"},
+]
 
 
 class History(RuleBasedStateMachine):
-    @initialize(suffix=st.sampled_from([".json", ".parquet"]))
-    def start(self, suffix):
+    @initialize(suffix=st.sampled_from([".json", ".parquet"]), settings=st.sampled_from(SETTINGS))
+    def start(self, suffix, settings):
+        self.settings = settings
         self.folder = tempfile.TemporaryDirectory()
         self.path = Path(self.folder.name, "splits").with_suffix(suffix)
-        self.rows, self.deleted, self.placed, self.count, self.groups = {}, {}, {}, 0, ["person"]
+        self.rows, self.deleted, self.placed, self.count = {}, {}, {}, 0
+        self.groups = [settings.get("group", "person")]
         self.rows |= self.named([(n, n, "ab"[n % 2]) for n in range(10)])
-        sk.freeze(self.path, self.table(), id="id", group="person", stratify="label")
+        sk.freeze(self.path, self.table(), id="id", **({"group": "person"} | settings))
 
     def teardown(self):
         if hasattr(self, "folder"):
@@ -35,8 +46,12 @@ class History(RuleBasedStateMachine):
         return {f"r{self.count - n}": row for n, row in enumerate(rows)}
 
     def table(self, extra=()):
-        return pl.DataFrame(
-            [(key, *row) for key, row in (self.rows | dict(extra)).items()], SCHEMA, orient="row"
+        rows = [(key, *row) for key, row in (self.rows | dict(extra)).items()]
+        site = pl.col("site")
+        return pl.DataFrame(rows, SCHEMA, orient="row").with_columns(
+            fixed=pl.when(site % 7 == 3).then(pl.lit("val")).when(site % 7 == 5).then(pl.lit("train")),
+            partner=pl.when(site > 150).then(site % 26),
+            text=pl.Series([sentence(row[2] % 40) for row in rows]),
         )
 
     def pick(self, number):
@@ -91,7 +106,7 @@ class History(RuleBasedStateMachine):
 
     @rule()
     def amend_groups(self):
-        self.groups = ["person", "site"]
+        self.groups = [self.groups[0], "site"]
         self.freeze(group=self.groups, amend=True)
 
     @rule(ours=new_rows, theirs=new_rows)
@@ -105,6 +120,7 @@ class History(RuleBasedStateMachine):
         self.rows |= ours | theirs
         try:
             sk.merge(self.path, branch, self.path, base=base)
+            self.freeze()  # only the rows can show the leaks between what the branches added
         except sk.LeakError:
             sk.merge(self.path, branch, self.path, base=base, data=self.table(), on_conflict="exclude")
 
@@ -112,8 +128,10 @@ class History(RuleBasedStateMachine):
     @rule(number=picks)
     def forget(self, number):
         person = self.rows[self.pick(number)][0]
-        sk.forget(self.path, self.table(), groups={"person": [person]})
-        for key in [key for key, row in self.rows.items() if row[0] == person]:
+        theirs = [key for key, row in self.rows.items() if row[0] == person]
+        whom = {"groups": {"person": [person]}} if self.groups[0] == "person" else {"ids": theirs}
+        sk.forget(self.path, self.table(), **whom)
+        for key in theirs:
             del self.rows[key]
             assert sk.read_manifest(self.path).lookup([key], unknown="exclude").tolist() == [None]
 
@@ -126,12 +144,18 @@ class History(RuleBasedStateMachine):
         splits = sk.load(self.path, self.table())
         self.note(splits)
         rows = self.table().with_columns(split=pl.Series(splits.column().tolist(), dtype=pl.String))
-        for group in self.groups:
-            assert (
-                rows.drop_nulls("split").group_by(group).agg(pl.col("split").n_unique())["split"].le(1).all()
-            )
+        placed = rows.drop_nulls("split")
+        for group in [*self.groups, *(["text"] if "near" in self.settings else [])]:
+            keys = placed.unpivot(
+                group if isinstance(group, str) else list(group), index="split"
+            ).drop_nulls()
+            assert keys.group_by("value").agg(pl.col("split").n_unique())["split"].le(1).all()
+        if "fixed" in self.settings:
+            assert placed.filter(pl.col("fixed") != pl.col("split")).is_empty()
+        if "time" in self.settings:
+            assert placed.filter(pl.col("split") == "train", pl.col("site") >= 5).is_empty()
         assert sk.read_manifest(self.path).lookup(rows["id"]).tolist() == rows["split"].to_list()
 
 
 TestHistory = History.TestCase
-TestHistory.settings = settings(max_examples=40, stateful_step_count=20)
+TestHistory.settings = settings(max_examples=60, stateful_step_count=20)

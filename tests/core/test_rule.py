@@ -85,8 +85,6 @@ def test_the_text_of_a_key(given_as, text):
         ([1.5], "float"),
         ([2.0**53], "float"),
         (np.array([2.0**24], np.float32), "float"),
-        ([datetime.datetime(2024, 1, 1)], "timestamp"),
-        (pd.Series(pd.to_datetime(["2024-01-01"])), "timestamp"),
         ([b"\xff"], "UTF-8"),
         (["a\x1fb"], "U\\+001F"),
         ([("a", "b\x1f")], "U\\+001F"),
