@@ -72,7 +72,8 @@ def _swamps_its_class(quotas: Quotas, units: Units) -> Mask:
     next_share = np.delete(quotas.shares, main).max(initial=0)
     if units.class_count == 1 or quotas.shares[main] < 2 * next_share:
         return np.zeros(len(units), bool)
-    quota = quotas.class_rows[units.cell_classes[units.first_cells[:-1]]] * next_share
+    class_quotas = np.maximum(quotas.class_rows * next_share, quotas.least.max(axis=1) * PARTS)
+    quota = class_quotas[units.cell_classes[units.first_cells[:-1]]]
     return np.asarray(units.has_one_class & (2 * units.sizes * PARTS >= 3 * quota))
 
 

@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from splitkeep._base.arrays import Codes, Counts, Positions
+from splitkeep._base.arrays import Codes, Counts, Mask, Positions
 from splitkeep._core.placing.circles import Cut, points_on_circles
+from splitkeep._core.placing.demands import totals_around
 from splitkeep._core.placing.early import Early
+from splitkeep._core.placing.floors import Floors
 from splitkeep._core.placing.quotas import Quotas
+from splitkeep._core.placing.refusals import refuse_overfilling_units
 from splitkeep._core.placing.repair import Repair
 from splitkeep._core.placing.rounding import split_totals
 from splitkeep._core.placing.shares import PARTS, fitted
@@ -25,20 +28,40 @@ def place_groups(quotas: Quotas, units: Units) -> Codes:
         cut = Cut(circles, points_on_circles(units, circles), quotas.class_shares)
         splits = cut.splits.copy()
         splits[_keepers(quotas, units, cut)] = main
+        if quotas.goal.has_floor:
+            Floors(quotas, units, cut, splits).mend()
         return splits
 
     totals = split_totals(quotas)
     early = Early.of(quotas, units, totals)
+    totals = totals_around(quotas.goal, totals, early.totals)
     cut = _cut_around(early, quotas, units, _strata(units, class_rows), totals)
     splits, keepers = cut.splits.copy(), _keepers(quotas, units, cut)
     splits[keepers] = main
     is_movable = np.ones(len(units), bool)
     is_movable[keepers] = False
+    targets = Targets.of(quotas, units, totals, early, splits)
     if is_movable.any():
-        Repair(units, cut, Targets.of(quotas, units, totals, early, splits), splits, is_movable).run()
+        Repair(units, cut, targets, splits, is_movable).run()
+    if quotas.goal.has_floor:
+        _meet_floors(quotas, units, cut, targets, splits, is_movable)
     if quotas.goal.is_first:
         _fill_empty(quotas, units, splits)
     return splits
+
+
+def _meet_floors(
+    quotas: Quotas, units: Units, cut: Cut, targets: Targets, splits: Codes, is_movable: Mask
+) -> None:
+    """Makes up what the repair left short, and repairs again around the units that the floors need."""
+    floors = Floors(quotas, units, cut, splits)
+    has_moved = floors.mend()
+    if not has_moved and (units.totals(splits, len(targets.totals)) == targets.totals).all():
+        return
+    is_needed = floors.needed_units()
+    refuse_overfilling_units(quotas.goal, targets.totals, units.sizes[is_needed], splits[is_needed])
+    if has_moved and (is_movable := is_movable & ~is_needed).any():
+        Repair(units, cut, targets, splits, is_movable).run()
 
 
 def _strata(units: Units, class_rows: Counts) -> Positions:
@@ -78,10 +101,11 @@ def _keepers(quotas: Quotas, units: Units, cut: Cut) -> Positions:
 def _fill_empty(quotas: Quotas, units: Units, splits: Codes) -> None:
     """Gives each empty split the smallest unit that another can spare."""
     width, main = len(quotas.shares), quotas.goal.main
-    for empty in np.flatnonzero(quotas.goal.is_open & (np.bincount(splits, minlength=width) == 0)):
+    for empty in np.flatnonzero(quotas.goal.must_fill & (np.bincount(splits, minlength=width) == 0)):
         is_last_cell = units.cell_rows == units.count(splits, width)[units.cell_classes, main]
+        is_last_cell &= quotas.must_reach[units.cell_classes]
         is_needed = np.logical_or.reduceat(is_last_cell, units.first_cells[:-1]) & (splits == main)
-        has_company = np.bincount(splits)[splits] > 1
+        has_company = (np.bincount(splits)[splits] > 1) | ~quotas.goal.must_fill[splits]
         spare = units.by_draw[(has_company & ~is_needed)[units.by_draw]]
         if len(spare) == 0:
             return

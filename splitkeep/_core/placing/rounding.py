@@ -10,32 +10,30 @@ from splitkeep._core.placing.shares import PARTS, divided_up
 
 
 def split_totals(quotas: Quotas) -> Counts:
-    """New rows by split. In a first placing, each open split gets one or more."""
-    goal, exact = quotas.goal, quotas.shares * quotas.rows
+    """New rows by split, with one or more for each that must be filled."""
+    goal, exact = quotas.goal, quotas.exact
     totals: Counts = _rounded(goal.is_first, exact[np.newaxis], quotas.start)[0]
-    if goal.is_first:
-        for empty in np.flatnonzero(goal.is_open & (totals == 0)):
-            donors = np.flatnonzero(totals > 1)
-            excess = totals[donors] * PARTS - exact[donors]
-            totals[donors[excess.argmax()]] -= 1
-            totals[empty] += 1
+    for empty in np.flatnonzero(goal.must_fill & (totals == 0)):
+        kept = np.maximum(goal.room, np.where(goal.must_fill, 1, 0))
+        donors = np.flatnonzero(totals > kept)
+        excess = totals[donors] * PARTS - exact[donors]
+        totals[donors[excess.argmax()]] -= 1
+        totals[empty] += 1
     return totals
 
 
 def whole_rows(quotas: Quotas) -> Counts:
     """New rows by class and split."""
-    main = quotas.goal.main
-    exact = quotas.class_shares * quotas.class_rows[:, np.newaxis]
+    main, exact = quotas.goal.main, quotas.class_exact
     table = _rounded(quotas.goal.is_first, exact, quotas.class_starts)
-    least = np.zeros_like(table)
-    least[quotas.must_reach, main] = 1
+    least = quotas.least.copy()
+    least[quotas.must_reach & (least[:, main] == 0), main] = 1
 
     short = np.flatnonzero(table[:, main] < least[:, main])
     excess = table[short] * PARTS - exact[short]
     table[short, excess.argmax(axis=1)] -= 1
     table[short, main] += 1
-    if quotas.class_rows.sum() == quotas.rows:  # with several labels a row, classes do not add up to totals
-        _meet_totals(quotas, table, exact, least)
+    _meet_totals(quotas, table, exact, least)
     return table
 
 
@@ -69,10 +67,10 @@ def _meet_totals(quotas: Quotas, table: Counts, exact: Counts, least: Counts) ->
     slack = 0  # how many rows a class may go beyond its floor or ceiling
     while surplus.any() and slack <= 2 * quotas.rows:
         can_give = table > np.maximum(floors - slack, least)
-        can_take = (table < ceilings + slack) & quotas.goal.is_open
+        can_take = (table < ceilings + slack) & quotas.is_open
         chain = _shortest_chain(can_give, can_take, surplus)
         if chain is None:
-            has_nothing_to_spare = (table == least)[:, surplus > 0].all()
+            has_nothing_to_spare = (table <= least)[:, surplus > 0].all()
             if has_nothing_to_spare:
                 return
             slack = 2 * slack + 1

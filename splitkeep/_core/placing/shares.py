@@ -24,7 +24,14 @@ def divided_up(amounts: Counts, divisor: int) -> Counts:
     return (amounts + (divisor - 1)) // divisor
 
 
-def fitted(wishes: Counts, rows: Counts, room: Counts) -> Counts:
+def capped(amounts: Counts, most: Counts | int) -> Counts:
+    """The amounts, scaled down where their sum along the last axis is over `most`."""
+    ends = amounts.cumsum(axis=-1)
+    sums = ends[..., -1:]
+    return np.diff(ends * np.minimum(sums, most) // np.maximum(sums, 1), axis=-1, prepend=0)
+
+
+def fitted(wishes: Counts, rows: Counts, room: Counts, rounds: int = _FITTING_ROUNDS) -> Counts:
     """Shares like each line of `wishes`, bent so that the lines' `rows` together fill each split's `room`.
 
     This is iterative proportional fitting. A split that no line wishes for stays empty.
@@ -33,7 +40,7 @@ def fitted(wishes: Counts, rows: Counts, room: Counts) -> Counts:
     if rows.sum() == 0 or room.max() <= 0:
         return shares
     wanted = normalised(np.maximum(room, 0))
-    for _ in range(_FITTING_ROUNDS):
+    for _ in range(rounds):
         given = np.maximum(rows @ shares // rows.sum(), 1)
         factors = normalised(wanted * _FINENESS // given)
         bent = shares * factors // PARTS

@@ -45,10 +45,9 @@ class Targets:
             room = quotas.shares * quotas.class_rows.sum() // PARTS - settled.sum(axis=0)
             by_class = settled * TICKS + _ticks(fitted(early.class_room, free_rows, room), free_rows)
         labels = None
-        has_several_labels_a_row = quotas.class_rows.sum() > quotas.rows
-        if has_several_labels_a_row and not is_balanced.all():
+        if not quotas.has_one_label_a_row and not is_balanced.all():
             labels = _ticks(quotas.shares, quotas.class_rows.sum(keepdims=True))[0]
-        return Targets(totals, by_class, labels, is_balanced, quotas.shares, quotas.goal.is_open)
+        return Targets(totals, by_class, labels, is_balanced, quotas.shares, quotas.is_open)
 
 
 def _ticks(class_shares: Counts, class_rows: Counts) -> Counts:

@@ -64,3 +64,17 @@ def test_held_out_rows_have_as_many_long_tailed_labels(rows, tail, mean_labels, 
             splits["train"].take(counts).mean(), rel=0.05
         )
     assert splits.summary().lacking["train"] == []
+
+
+@pytest.mark.parametrize(("sizes", "floor"), [({"test": 150}, 0), ({"test": 150}, 20), (None, 20)])
+def test_sizes_and_floors_bar_no_group_and_favour_no_size(first_placing, sizes, floor):
+    group_sizes, group_labels = np.arange(240) % 8 + 1, np.repeat([0, 1, 2], [176, 40, 24])
+    groups, ratios = np.repeat(np.arange(240), group_sizes), {"train": 1} if sizes else THREE
+    placings = [
+        first_placing(groups, group_labels[groups], salt, ratios, sizes, floor) for salt in range(200)
+    ]
+    shares = np.mean(np.array(placings)[:, group_sizes.cumsum() - 1] == "test", axis=0)
+    for label in range(3):
+        own_shares, own_sizes = shares[group_labels == label], group_sizes[group_labels == label]
+        assert own_shares.min() > own_shares.mean() / 3
+        assert np.average(own_sizes, weights=own_shares) == pytest.approx(own_sizes.mean(), rel=0.06)

@@ -172,7 +172,9 @@ def test_one_user_a_call_stays_fair_and_on_target(tmp_path):
 
 def test_one_row_a_day_puts_every_weekday_in_val(tmp_path):
     for day in range(14, 280):
-        splits = sk.freeze(tmp_path / "s.json", range(day), ratios={"train": 6 / 7, "val": 1 / 7})
+        splits = sk.freeze(
+            tmp_path / "s.json", range(day), ratios={"train": 6 / 7, "val": 1 / 7}, row_numbers=False
+        )
     assert len(set(splits["val"].indices % 7)) == 7
     assert abs(len(splits["val"]) - 40) <= 6
 
