@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Positions
-from splitkeep._base.sorting import stable_order
 from splitkeep._core.placing.shares import PARTS
-from splitkeep._core.placing.units import Units, sums_by
+from splitkeep._core.placing.units import Units, order_of_codes, sums_by
 
 
 def points_on_circles(units: Units, circles: Positions) -> Counts:
@@ -22,7 +21,7 @@ def points_on_circles(units: Units, circles: Positions) -> Counts:
     count = int(circles.max()) + 1
     lengths = sums_by(circles, units.sizes, count)
     mean_draws = sums_by(circles, units.sizes * units.draws, count) // np.maximum(lengths, 1)
-    order = units.by_draw[stable_order(circles[units.by_draw].astype(np.uint64))]
+    order = units.by_draw[order_of_codes(circles[units.by_draw], count)]
     ends = np.empty_like(units.sizes)
     ends[order] = units.sizes[order].cumsum()
     ends -= (lengths.cumsum() - lengths)[circles]
@@ -53,10 +52,14 @@ class Cut:
 
     def distances(self, chosen: Positions) -> Counts:
         """How far each chosen unit lies from each split's arc, by the shorter way round."""
-        arcs = self.arcs[self.circles[chosen]]
-        starts = arcs.cumsum(axis=1) - arcs
-        past_start = (self.points[chosen, np.newaxis] - starts) % PARTS
-        return np.asarray(np.clip(past_start - arcs, 0, PARTS - past_start))
+        circles = self.circles[chosen]
+        past_start = (self.points[chosen, np.newaxis] - self._starts.take(circles, axis=0)) % PARTS
+        past_end = past_start - self.arcs.take(circles, axis=0)
+        return np.asarray(np.minimum(np.maximum(past_end, 0), PARTS - past_start))
+
+    @cached_property
+    def _starts(self) -> Counts:
+        return np.asarray(self.arcs.cumsum(axis=1) - self.arcs)
 
     @cached_property
     def _own_arcs(self) -> Positions:

@@ -6,7 +6,7 @@ from splitkeep._base.arrays import Codes, Counts, Mask, Positions
 from splitkeep._core.placing.circles import Cut
 from splitkeep._core.placing.quotas import Quotas
 from splitkeep._core.placing.shares import PARTS, divided_up
-from splitkeep._core.placing.units import Units
+from splitkeep._core.placing.units import Units, order_of_codes
 
 _BATCHES = 64
 """Classes choose their units in this many turns at most, which bounds the work."""
@@ -21,7 +21,7 @@ class Floors:
         self.counts = units.count(splits, len(quotas.shares))
         self.by_rarity = np.argsort(quotas.class_rows, kind="stable")
         self.split_sizes = quotas.goal.all_held + divided_up(quotas.exact, PARTS)
-        self.cells = np.argsort(units.cell_classes, kind="stable")
+        self.cells = order_of_codes(units.cell_classes, units.class_count)
         self.first_cells = np.append(0, units.class_units.cumsum())
 
     def mend(self) -> bool:

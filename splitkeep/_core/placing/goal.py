@@ -59,7 +59,7 @@ class Goal:
         if self.demands is None:
             return np.zeros_like(self.held)
         sizes = np.array([self.demands.sizes.get(name, 0) for name in self.names], np.int64)
-        return np.maximum(sizes - self.demands.held, 0)
+        return np.asarray(np.maximum(sizes - self.demands.held, 0))
 
     @property
     def has_floor(self) -> bool:

@@ -63,7 +63,7 @@ def refuse_floor(quotas: Quotas) -> None:
     goal, demands = quotas.goal, quotas.goal.demands
     if demands is None or not demands.is_floor_new:
         return
-    class_count = np.count_nonzero(can_spare(demands, quotas.class_rows))
+    class_count = int(can_spare(demands, quotas.class_rows).sum())
     needed = demands.floor * (class_count if quotas.has_one_label_a_row else min(class_count, 1))
     sizes = demands.held + divided_up(quotas.asked, PARTS)
     is_asked_for = goal.is_open | np.isin(goal.names, list(demands.sizes))

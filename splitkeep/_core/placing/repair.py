@@ -29,6 +29,7 @@ _MARKUPS = (12, 4)
 """Prices start high, so that the nearest units move first, and not those that happen to fit best."""
 _OUTRIGHT = 64
 _HUGE = 2**60
+_EXACT_IN_FLOATS = 2**53 // TICKS
 
 
 class Repair:
@@ -48,6 +49,7 @@ class Repair:
         self.by_depth = movable[stable_order(cut.depths[movable].astype(np.uint64))]
         self.members, self.first_members = units.by_class(self.by_depth)
         self.most_weight = _HUGE // int(units.sizes.sum()) ** 2  # or the score would pass 64 bits
+        self.ticks_in = TICKS * np.eye(width, dtype=np.int64)
         self.work = 0
 
     def run(self) -> None:
@@ -87,16 +89,20 @@ class Repair:
             worst = int(needs.argmax())
             touched, members = self._improve(self._class_window(worst, pages[worst]), weight)
             # The window has also been a turn for each class that many of its units have.
-            tried = touched[(touched == worst) | (members > _OTHERS)]
-            has_stalled = _has_stalled(needs[tried], _rows_off(self.class_errors[tried]))
+            was_tried, rows_off = (
+                (touched == worst) | (members > _OTHERS),
+                _rows_off(self.class_errors[touched]),
+            )
+            tried = touched[was_tried]
+            has_stalled = _has_stalled(needs[tried], rows_off[was_tried])
             patience[tried] = np.where(has_stalled, patience[tried] - 1, full_patience[tried])
             pages[tried] += 1
-            needs[touched] = np.where(patience[touched] > 0, _rows_off(self.class_errors[touched]), 0)
+            needs[touched] = np.where(patience[touched] > 0, rows_off, 0)
 
     def _class_window(self, number: int, page: int) -> Positions:
         members = self.members[self.first_members[number] : self.first_members[number + 1]]
-        window = np.append(_page(members, page, _MEMBERS), _page(self.by_depth, page, _OTHERS))
-        return np.array(list(dict.fromkeys(window.tolist())))
+        window = _page(members, page, _MEMBERS).tolist() + _page(self.by_depth, page, _OTHERS).tolist()
+        return np.fromiter(dict.fromkeys(window), np.int64)
 
     def _mend_totals(self, weight: int) -> None:
         patience = full_patience = _PATIENCE if len(self.by_depth) > _WINDOW else 1
@@ -113,32 +119,41 @@ class Repair:
         self.work += 1 + table.size // _CELLS_A_WORK
         sizes, before = self.units.sizes[window], self.splits[window].astype(np.int64)
         weight = min(weight, self.most_weight)
-        products = TICKS * (table @ table.T) + weight * np.outer(sizes, sizes)
-        pulls = table @ self.class_errors[classes] + weight * np.outer(sizes, self.total_errors // TICKS)
+        products, pulls = _products(table, sizes), table @ self.class_errors[classes]
+        if weight:
+            products += (weight * sizes)[:, np.newaxis] * sizes
+            pulls += (weight * sizes)[:, np.newaxis] * (self.total_errors // TICKS)
         if self.label_errors is not None:  # all labels together count as one more class
             labels = self.units.labels[window]
-            products += TICKS * np.outer(labels, labels)
+            products += np.outer(TICKS * labels, labels)
             pulls += np.outer(labels, self.label_errors)
         prices = np.where(self.targets.is_open, markup * self.prices.of(window), _HUGE)
         after = best_splits(before, products, pulls + prices)
 
         moved = np.flatnonzero(after != before)
-        changes = np.zeros((len(moved), len(self.total_errors)), np.int64)
-        changes[np.arange(len(moved)), before[moved]] = -TICKS
-        changes[np.arange(len(moved)), after[moved]] = TICKS
-        self.class_errors[classes] += table[moved].T @ changes
-        self.total_errors += sizes[moved] @ changes
-        if self.label_errors is not None:
-            self.label_errors += labels[moved] @ changes
-        self.splits[window] = after
-        return classes, np.count_nonzero(table, axis=0)
+        if len(moved):
+            changes = self.ticks_in[after[moved]] - self.ticks_in[before[moved]]
+            self.class_errors[classes] += table[moved].T @ changes
+            self.total_errors += sizes[moved] @ changes
+            if self.label_errors is not None:
+                self.label_errors += labels[moved] @ changes
+            self.splits[window] = after
+        return classes, (table > 0).sum(axis=0)
+
+
+def _products(table: Counts, sizes: Counts) -> Counts:
+    """The product of each pair of lines, in ticks. Floats are far faster, and exact up to a bound."""
+    are_floats_exact = int(sizes.max()) ** 2 * table.shape[1] < _EXACT_IN_FLOATS
+    lines = table.astype(np.float64) if are_floats_exact else table
+    one_by_one = (TICKS * lines)[:, np.newaxis]  # a whole matrix would wake threads, which then spin
+    return np.asarray((one_by_one @ lines.T)[:, 0], np.int64)
 
 
 def _page(units: Positions, number: int, length: int) -> Positions:
     """The next `length` units for each `number`, beginning again after the last."""
     if len(units) <= length:
         return units
-    return units.take(number * length + np.arange(length), mode="wrap")
+    return units.take(np.arange(number * length, (number + 1) * length), mode="wrap")
 
 
 def _rows_off(errors: Counts) -> Counts:

@@ -28,7 +28,8 @@ def capped(amounts: Counts, most: Counts | int) -> Counts:
     """The amounts, scaled down where their sum along the last axis is over `most`."""
     ends = amounts.cumsum(axis=-1)
     sums = ends[..., -1:]
-    return np.diff(ends * np.minimum(sums, most) // np.maximum(sums, 1), axis=-1, prepend=0)
+    scaled_ends = ends * np.minimum(sums, most) // np.maximum(sums, 1)
+    return np.asarray(np.diff(scaled_ends, axis=-1, prepend=0))
 
 
 def fitted(wishes: Counts, rows: Counts, room: Counts, rounds: int = _FITTING_ROUNDS) -> Counts:

@@ -28,23 +28,25 @@ def best_splits(splits: Positions, products: Counts, pulls: Counts) -> Positions
         products: <u, v> for each pair of units.
         pulls: pull[u, s] for each unit and split.
     """
-    splits, pulls, everyone = splits.copy(), pulls.copy(), np.arange(len(splits))
-    own_products = products.diagonal()[:, np.newaxis]
-    overlaps = 2 * products
+    splits, everyone = splits.copy(), np.arange(len(splits))
+    pulls = pulls.T.copy()  # a line for each split, as whole lines are the quickest to gather and change
+    own_products = products.diagonal().copy()
     for _ in everyone:
-        moves = pulls - pulls[everyone, splits, np.newaxis] + own_products
-        to_each_others = moves[:, splits]
-        swaps = to_each_others + to_each_others.T - overlaps
-        mover, destination = divmod(int(moves.argmin()), moves.shape[1])
+        moves = pulls + (own_products - pulls[splits, everyone])
+        half_swaps = moves.take(splits, axis=0)
+        half_swaps -= products
+        swaps = half_swaps + half_swaps.T
+        mover, destination = divmod(int(moves.T.argmin()), len(moves))
         first, second = divmod(int(swaps.argmin()), len(splits))
-        if min(moves[mover, destination], swaps[first, second]) >= 0:
+        best_move, best_swap = moves.item(destination, mover), swaps.item(first, second)
+        if min(best_move, best_swap) >= 0:
             break
-        if moves[mover, destination] <= swaps[first, second]:
+        if best_move <= best_swap:
             changes = [(mover, destination)]
         else:
             changes = [(first, splits[second]), (second, splits[first])]
         for unit, split in changes:
-            pulls[:, splits[unit]] -= products[unit]
-            pulls[:, split] += products[unit]
+            pulls[splits[unit]] -= products[unit]
+            pulls[split] += products[unit]
             splits[unit] = split
     return splits

@@ -11,6 +11,7 @@ from splitkeep._core.classes import Classes
 from splitkeep._core.placing.shares import PARTS
 
 _DENSE_ENOUGH = 4
+_BYTE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +36,14 @@ class Units:
         unit_draws[row_units] = draws
         entries = classes.per_entry(row_units) * len(classes) + classes.codes
         cells, cell_rows = _counted(entries, count * len(classes))
-        cell_units, cell_classes = np.divmod(cells, len(classes))
+        cell_units = cells // len(classes)  # several times faster than `np.divmod`
         return Units(
             sizes=np.bincount(row_units),
             draws=(unit_draws // np.uint64(2**64 // PARTS + 1)).astype(np.int64),
             by_draw=stable_order(unit_draws),
             class_count=len(classes),
             cell_units=cell_units,
-            cell_classes=cell_classes,
+            cell_classes=cells - cell_units * len(classes),
             cell_rows=cell_rows,
             first_cells=np.append(0, np.bincount(cell_units).cumsum()),
         )
@@ -91,24 +92,27 @@ class Units:
         owners, cells = self._cells_of(chosen)
         keep = is_wanted[self.cell_classes[cells]]
         owners, cells = owners[keep], cells[keep]
-        classes, columns = np.unique(self.cell_classes[cells], return_inverse=True)
+        cell_classes, is_present = self.cell_classes[cells], np.zeros(self.class_count, bool)
+        is_present[cell_classes] = True
+        classes = np.flatnonzero(is_present)
         table = np.zeros((len(chosen), len(classes)), np.int64)
-        table[owners, columns] = self.cell_rows[cells]
+        table[owners, classes.searchsorted(cell_classes)] = self.cell_rows[cells]
         return classes, table
 
     def by_class(self, chosen: Positions) -> tuple[Positions, Positions]:
         """The chosen units of one class after another, in the order given, and where each class's begin."""
         owners, cells = self._cells_of(chosen)
         classes = self.cell_classes[cells]
-        members = chosen[owners[stable_order(classes.astype(np.uint64))]]
+        members = chosen[owners[order_of_codes(classes, self.class_count)]]
         return members, np.append(0, np.bincount(classes, minlength=self.class_count).cumsum())
 
     def _cells_of(self, chosen: Positions) -> tuple[Positions, Positions]:
         """For each cell of the chosen units, its unit's place in `chosen`, and its number."""
-        lengths = self.first_cells[chosen + 1] - self.first_cells[chosen]
-        owners = np.repeat(np.arange(len(chosen)), lengths)
+        firsts = self.first_cells[chosen]
+        lengths = self.first_cells[1:][chosen] - firsts
+        owners = np.arange(len(chosen)).repeat(lengths)
         cells_before = lengths.cumsum() - lengths
-        return owners, (self.first_cells[chosen] - cells_before)[owners] + np.arange(len(owners))
+        return owners, (firsts - cells_before)[owners] + np.arange(len(owners))
 
     def rarest_classes(self, class_rows: Counts) -> Positions:
         """For each unit, the one of its classes that has the fewest `class_rows`."""
@@ -124,6 +128,13 @@ def sums_by(keys: Positions | Codes, amounts: Counts, count: int) -> Counts:
     return sums
 
 
+def order_of_codes(codes: Positions, count: int) -> Positions:
+    """A stable order of codes below `count`. NumPy sorts single bytes by counting, which is quickest."""
+    if count <= _BYTE:
+        return np.argsort(codes.astype(np.uint8), kind="stable")
+    return stable_order(codes.astype(np.uint64))
+
+
 def median(amounts: Counts) -> int:
     """The upper one, so that it is whole."""
     return int(np.partition(amounts, len(amounts) // 2)[len(amounts) // 2])
@@ -134,5 +145,5 @@ def _counted(values: Positions, bound: int) -> tuple[Positions, Counts]:
     if bound > _DENSE_ENOUGH * len(values):
         return np.unique(values, return_counts=True)
     counts = np.bincount(values)
-    distinct = np.flatnonzero(counts)
+    distinct = np.flatnonzero(counts > 0)
     return distinct, counts[distinct]

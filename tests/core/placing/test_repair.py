@@ -5,6 +5,7 @@ import pytest
 
 import splitkeep as sk
 from splitkeep._core.placing import repair
+from splitkeep._core.placing.targets import TICKS
 from splitkeep._core.placing.units import Units
 
 THREE = {"train": 0.8, "val": 0.1, "test": 0.1}
@@ -54,3 +55,9 @@ def test_99_grouped_folds_are_even_after_few_swaps(classes, monkeypatch, new_pat
     splits = sk.freeze(new_path(), range(20_000), group=groups, stratify=labels, ratios=sk.folds(99))
     assert all(abs(len(fold) - 202) <= 5 for fold in splits.values())
     assert 0 < sum(moved) < 2000
+
+
+@pytest.mark.parametrize("most_rows", [10**3, 10**6, 5 * 10**7])
+def test_products_are_exact_however_large_the_units(most_rows):
+    table = np.random.default_rng(0).integers(most_rows, size=(20, 3))
+    assert (repair._products(table, table.sum(axis=1)) == TICKS * (table @ table.T)).all()
