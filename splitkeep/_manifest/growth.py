@@ -62,6 +62,15 @@ def recounted(ledger: Ledger, rows: Rows, held: Held, splits: Codes, append: boo
 def _placed(ledger: Ledger, resolution: Resolution, append: bool) -> Codes:
     rows, units, splits = resolution.rows, resolution.units, resolution.splits.copy()
     if not (is_new := splits == NEW).any():
+        if ledger.revision == 1 and ledger.recipe.sizes:
+            raise SplitkeepError(
+                Hint(
+                    "All {} rows are fixed, so none is left for {}.",
+                    f"{len(rows):,}",
+                    Option("sizes", ledger.recipe.sizes),
+                ),
+                "Leave one of the two out.",
+            )
         return splits
     if rows.classes is None and ledger.recipe.stratify is not None:
         raise SplitkeepError(

@@ -181,3 +181,8 @@ def test_the_last_rows_of_each_user(ratings, random):
         order = pl.col("split").replace_strict({"train": 0, "val": 1, "test": 2})
         held_out = ["val", "test"] if len(rows) > 2 else []
         assert rows.sort("at", order)["split"].to_list() == ["train"] * (len(rows) - len(held_out)) + held_out
+
+
+def test_a_size_with_every_row_fixed(path, refused):
+    with refused(path, "All 40 rows are fixed"):
+        sk.freeze(path, scans(0, 40), id="id", fixed=["train"] * 40, sizes={"test": 5})

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from splitkeep._base.arrays import Counts, Mask
+from splitkeep._core.folds import numbered_folds
 from splitkeep._core.placing.goal import Demands, Goal
 from splitkeep._core.placing.shares import PARTS, capped, normalised
-from splitkeep._core.ratios import Weights, by_share, fold_names
+from splitkeep._core.ratios import Weights, by_share
 
 
 def can_spare(demands: Demands, class_rows: Counts) -> Mask:
@@ -59,7 +60,7 @@ def short_of_floor(
     """Each held-out split and class number with under `floor` rows. `counts` is by class and split."""
     asked_for = {name for name in weights if weights[name]}.union(sizes or ())
     training = "train" if "train" in asked_for else by_share(weights)[0]
-    held_out = (asked_for - {training}).union(fold_names(asked_for))
+    held_out = (asked_for - {training}).union(numbered_folds(asked_for).values())
     return [
         (name, number)
         for split, name in enumerate(names)

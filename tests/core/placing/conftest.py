@@ -16,7 +16,7 @@ def first_placing():
         weights = weights_of(ratios or {"train": 0.8, "val": 0.1, "test": 0.1})
         classes = Classes.single(len(groups))
         if labels is not None:
-            classes = read_classes([as_column(labels, "stratify")], None, None)
+            classes = read_classes([as_column(labels, "stratify")], {}, None)
         names = (*weights, *(sizes or ()))
         none_held = np.zeros((len(classes), len(names)), np.int64)
         demands = None

@@ -26,7 +26,7 @@ def placed(request):
 
     def counts(fixed, labels, ratios=THREE, **settings):
         ledger = Ledger().revised(new_recipe({"ratios": weights_of(ratios), **settings}))
-        classes = read_classes([as_column(labels, "stratify")], None, None)
+        classes = read_classes([as_column(labels, "stratify")], {}, None)
         rows = Rows(Keys(pl.Series(np.arange(len(labels))), 1), classes=classes)
         splits = np.full(len(labels), NEW, np.int8)
         splits[: len(fixed)] = [ledger.names.index(name) for name in fixed]
