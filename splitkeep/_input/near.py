@@ -49,7 +49,7 @@ def read_near(loaded: Loaded, recipe: Recipe, folder: FolderRows | None) -> tupl
         digests = None if folder is None else folder.table["digest"]
     else:
         column = as_column(loaded.one_column("near"), "near")
-    base = loaded.source.path.parent if isinstance(loaded.source, File) else None
+    base = loaded.source.folder if isinstance(loaded.source, File) else None
     return recipe, Nearness(
         column, base, partial(fingerprint, column, base=base, digests=digests), recipe.similarity
     )

@@ -13,7 +13,7 @@ from splitkeep._base.foreign.tables import Table, as_table, no_such_column, pand
 from splitkeep._base.foreign.taking import Subset
 from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.inputs import PathLike, Values
-from splitkeep._base.paths import as_path
+from splitkeep._base.paths import as_path, is_url
 from splitkeep._base.remote import Location
 from splitkeep._core.origin import RowOrder
 from splitkeep._input.datasets import DataTable, dataset_table, table_of
@@ -39,6 +39,8 @@ def open_data(data: Data | None, manifest: Location | None = None) -> Source:
     """`manifest` is left out of a folder that it lies in."""
     refuse_after_fork()
     if isinstance(data, str | os.PathLike):
+        if is_url(os.fspath(data)):
+            return File(data)
         path = as_path(data)
         on_disk = manifest if isinstance(manifest, Path) else None
         return Folder(path, on_disk) if path.is_dir() and not is_parquet_folder(path) else File(path)
@@ -61,7 +63,7 @@ def without_namesakes(source: Source) -> Source:
 
 def row_order(source: Source) -> RowOrder:
     if isinstance(source, File):
-        return RowOrder.NOBODY if source.path.is_dir() else RowOrder.FILE
+        return RowOrder.FILE if source.is_one_file else RowOrder.NOBODY
     return RowOrder.NOBODY if isinstance(source, Folder | pl.LazyFrame) else RowOrder.CALLER
 
 

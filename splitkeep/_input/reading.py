@@ -164,7 +164,7 @@ def _digests(loaded: Loaded, folder: FolderRows | None) -> list[pl.Series]:
     fields = loaded.binding.fields["content"]
     if folder is not None and _carried_names(fields) == FOLDER_COLUMNS["content"]:
         return [folder.table["content"]]
-    base = loaded.source.path.parent if isinstance(loaded.source, File) else None
+    base = loaded.source.folder if isinstance(loaded.source, File) else None
     return [digest_contents(column, base) for column in loaded.columns("content", fields)]
 
 
