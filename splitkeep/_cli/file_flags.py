@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from splitkeep._base.paths import as_path
+from splitkeep._base.paths import as_path, is_url
 from splitkeep._cli.flags import flag
 from splitkeep._input.files.file import File
 from splitkeep._input.files.formats import FORMATS
@@ -33,6 +33,8 @@ class FileFlags:
     ] = None
 
     def open(self, path: Path) -> File | Path:
+        if is_url(path):
+            return self.file(path)
         path = as_path(path)
         is_left_to_the_call = path.is_dir() and not is_parquet_folder(path) and not self._describe_a_table
         return path if is_left_to_the_call else self.file(path)

@@ -51,12 +51,19 @@ class Records(NamedTuple):
 
 
 def written_lines(written: str) -> pl.Series:
-    return matches(written, rf"[^\r\n]*{LINE_END}")
+    """Each with its end."""
+    if "\r" in written and written.count("\r") != written.count("\r\n"):
+        return matches(written, rf"[^\r\n]*{LINE_END}")
+    return _not_empty(pl.Series([written]).str.split("\n", inclusive=True))
 
 
 def matches(text: str, pattern: str) -> pl.Series:
-    found = pl.Series([text]).str.extract_all(pattern).item()
-    return pl.Series(found.filter(found != ""))
+    return _not_empty(pl.Series([text]).str.extract_all(pattern))
+
+
+def _not_empty(pieces: pl.Series) -> pl.Series:
+    texts: pl.Series = pieces.item()
+    return texts.filter(texts != "")
 
 
 def copy_records(

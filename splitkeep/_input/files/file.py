@@ -1,7 +1,8 @@
 """A file as data, with the options that settle what it leaves open."""
 
-from collections.abc import Generator, Sequence, Set
-from contextlib import AbstractContextManager, closing
+import gc
+from collections.abc import Iterator, Sequence, Set
+from contextlib import closing, contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
 from pathlib import Path
@@ -15,24 +16,23 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
 from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.inputs import PathLike
-from splitkeep._base.paths import as_path
+from splitkeep._base.remote import Location, as_location
 from splitkeep._base.wording import brief, few
 from splitkeep._core.cells import row_ids
 from splitkeep._input.files.asked import Layout, Wanted
-from splitkeep._input.files.blocks import Block, refuse_other_columns, stacked
+from splitkeep._input.files.blocks import stacked
 from splitkeep._input.files.cells import PADDING
 from splitkeep._input.files.dealing import Dealer
-from splitkeep._input.files.formats import FORMATS, Format, format_of
+from splitkeep._input.files.formats import FORMATS
 from splitkeep._input.files.lists import may_be_list
-from splitkeep._input.files.parquet import parts_of
+from splitkeep._input.files.parts import Parts, Stamp
+from splitkeep._input.files.places import is_pipe
 from splitkeep._input.files.separators import has_columns
-from splitkeep._input.files.sets import files_of, is_glob, refuse_repeats
+from splitkeep._input.files.sets import is_glob
 from splitkeep._input.files.stored import Stored
 
 ROW_ID = "\0id"
 """A name that no column of a text file can have."""
-
-Stamp = tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class File:
 
     Args:
         path: A CSV, TSV, JSON Lines, JSON, COCO, Parquet, Feather or Excel file, or a text list, which may be
-            compressed. Or a glob, a list or a folder of such files with the same columns.
+            compressed. Or a glob, a list or a folder of such files with the same columns. Any of
+            these can be at an `s3://`, `gs://` or `az://` URL.
         columns: A name for each column of a file that has no header.
         encoding: The encoding of a text file that has no byte-order mark. The default is UTF-8.
         separator: The character between cells, where `" "` is any white space. By default, the one under
@@ -80,7 +81,7 @@ class File:
             texts: Sequence[str] = (),
         ) -> None: ...
 
-    path: Path
+    path: Location
     """The first, if a list was given."""
     _: KW_ONLY
     columns: tuple[str, ...] | None = None
@@ -90,7 +91,7 @@ class File:
     header_row: int | None = None
     format: str | None = None
     texts: Sequence[str] = ()
-    _given: tuple[Path, ...] = field(init=False, repr=False)
+    _given: tuple[Location, ...] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_given", _checked_paths(self.path))
@@ -122,10 +123,13 @@ class File:
         """
         required = tuple(dict.fromkeys([*columns, *identified_by]))
         tables, is_list = [], False
-        for block in self._blocks(Wanted(required, tuple(optional), in_blocks=bool(identified_by))):
-            is_list = block.names is None
-            tables.append(_identified(block.rows, identified_by, {*columns, *optional}))
-        with self._naming_faults():
+        with _without_cycle_collection():
+            for block in self._parts().blocks(
+                Wanted(required, tuple(optional), in_blocks=bool(identified_by))
+            ):
+                is_list = block.names is None
+                tables.append(_identified(block.rows, identified_by, {*columns, *optional}))
+        with Stored(self.path).naming_faults():
             rows = stacked(tables)
         if is_list:
             return rows.to_series()
@@ -135,27 +139,23 @@ class File:
 
     def column_names(self, columns: Sequence[str] = ()) -> list[str]:
         """All the columns, as the first rows show them. `columns` are some that the header must have."""
-        with closing(self._blocks(Wanted(tuple(columns), in_blocks=True))) as blocks:
+        with closing(self._parts().blocks(Wanted(tuple(columns), in_blocks=True))) as blocks:
             block = next(blocks)
         return [name for spelled in block.names or () if (name := spelled.strip(PADDING))]
 
     def default_settings(self) -> dict[str, str]:
         """The arguments of `freeze` that the format implies, for a call that leaves them out."""
-        return dict(self._format(self._parts()[0]).settings)
+        return dict(self._parts().format.settings)
 
     def rows_suffix(self) -> str:
         """The suffix for the files that `write_rows` fills."""
-        first = self._parts()[0]
-        format = self._format(first)
-        is_usual = first.suffix() in format.suffixes
-        return format.written_as or (first.suffix() if is_usual else format.suffixes[0])
+        parts = self._parts()
+        format, suffix = parts.format, parts.stored[0].suffix()
+        return format.written_as or (suffix if suffix in format.suffixes else format.suffixes[0])
 
     def stamp(self) -> Stamp:
         """What changes when any of the files does."""
-        paths = self.paths
-        with self._naming_faults():
-            stats = [path.stat() for path in paths]
-        return tuple((each.st_ino, each.st_size, each.st_mtime_ns) for each in stats)
+        return self._parts().stamp()
 
     def write_rows(
         self, codes: NDArray[np.integer], streams: Sequence[BinaryIO], *, columns: Sequence[str], stamp: Stamp
@@ -164,29 +164,15 @@ class File:
 
         `columns` are those that were read, which settle the header. `stamp` was taken before that.
         """
-        parts, dealer = self._parts(), Dealer(codes, streams)
-        if not all(path.is_file() for path in self.paths):
-            raise SplitkeepError(
-                f"{self} is a pipe, and its rows must be read twice. Save it as a file first."
-            )
-        format = self._format(parts[0])
-        if other := next((part for part in parts if self._format(part) is not format), None):
-            raise SplitkeepError(
-                f"The rows of {parts[0]} and {other} cannot go in one file. Give them one format."
-            )
+        wanted = Wanted(tuple(name for name in columns if name != ROW_ID))
         self._refuse_changed(stamp)
-        format.write(parts, self._layout, Wanted(tuple(name for name in columns if name != ROW_ID)), dealer)
-        dealer.refuse_rest()
+        self._parts().write(wanted, Dealer(codes, streams))
         self._refuse_changed(stamp)
 
     @property
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[Location]:
         """Each file that is read."""
-        return [
-            file
-            for part in self._parts()
-            for file in ([file for _, file in parts_of(part.path)] if part.path.is_dir() else [part.path])
-        ]
+        return self._parts().paths
 
     @property
     def is_one_file(self) -> bool:
@@ -194,9 +180,10 @@ class File:
         return len(self.paths) == 1
 
     @property
-    def folder(self) -> Path:
-        """Where the paths in its cells start from."""
-        return (self._parts()[0].path if is_glob(self.path) else self.path).parent
+    def folder(self) -> Path | None:
+        """Where the paths in its cells start from, if it is on this machine."""
+        first = self.paths[0] if isinstance(self.path, Path) and is_glob(self.path) else self.path
+        return first.parent if isinstance(first, Path) else None
 
     def read_ids(self) -> pl.Series:
         """The ids that this file lists: its lines, or else the first of `columns`."""
@@ -212,60 +199,40 @@ class File:
 
     def is_list(self, columns: Sequence[str]) -> bool:
         """Whether this is a text list of bare ids, as opposed to a table that has `columns`."""
-        wanted, first = Wanted(tuple(columns)), self._parts()[0]
-        if self._format(first) is not FORMATS["txt"] or not may_be_list(self._layout):
+        wanted, parts = Wanted(tuple(columns)), self._parts()
+        if parts.format is not FORMATS["txt"] or not may_be_list(parts.layout):
             return False
         if not columns:
             return True
         if self.columns:
             return not wanted.are_in(self.columns)
+        first = parts.stored[0]
         with first.naming_faults():
             # A pipe can be read only once, so it is taken for the table that was asked for.
-            return first.path.is_file() and not has_columns(next(first.texts()).plain, wanted)
+            return not is_pipe(first.path) and not has_columns(next(first.texts()).plain, wanted)
 
     def __str__(self) -> str:
         return few(map(str, self._given), len(self._given)) if self._given[1:] else repr(str(self.path))
 
-    @property
-    def _layout(self) -> Layout:
-        return Layout(self.separator, self.sheet, self.header_row, self.columns)
-
-    def _parts(self) -> list[Stored]:
-        """Among several, a file with no bytes is skipped: Spark writes one for each empty partition."""
-        parts = []
-        for path in self._given:
-            with Stored(path).naming_faults():
-                parts += [Stored(file, self.encoding) for file in files_of(path)]
-        if len(parts) == 1:
-            return parts
-        refuse_repeats([part.path for part in parts])
-        return [part for part in parts if not part.is_empty()] or parts
-
-    def _format(self, part: Stored) -> Format:
-        with part.naming_faults():
-            part.path.stat()  # a missing file is the first thing to say
-            format = FORMATS[self.format or format_of(part, self._layout)]
-            if self.columns and format.always_names_columns:
-                raise SplitkeepError(Hint("it names its own columns. Leave {} out.", FileOption("columns")))
-        return format
-
-    def _blocks(self, wanted: Wanted) -> Generator[Block, None, None]:
-        parts, first = self._parts(), None
-        for part in parts:
-            format = self._format(part)
-            with part.naming_faults():
-                for number, block in enumerate(format.read(part, self._layout, wanted)):
-                    if number == 0 and first is not None:
-                        refuse_other_columns(block, first, parts[0])
-                    first = first or block._replace(rows=pl.DataFrame())
-                    yield block
+    def _parts(self) -> Parts:
+        layout = Layout(self.separator, self.sheet, self.header_row, self.columns)
+        return Parts(self._given, self.encoding, self.format, layout)
 
     def _refuse_changed(self, stamp: Stamp) -> None:
         if self.stamp() != stamp:
             raise SplitkeepError(f"{self} changed while it was read. Try again when nothing writes to it.")
 
-    def _naming_faults(self) -> AbstractContextManager[None]:
-        return Stored(self.path).naming_faults()
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Parsed JSON has no cycles, and searching its millions of objects for them takes longer than parsing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _identified(rows: pl.DataFrame, by: Sequence[str], kept: Set[str]) -> pl.DataFrame:
@@ -276,8 +243,8 @@ def _identified(rows: pl.DataFrame, by: Sequence[str], kept: Set[str]) -> pl.Dat
     return pl.DataFrame([ids.alias(ROW_ID), *(column for column in rows if column.name in kept)])
 
 
-def _checked_paths(given: object) -> tuple[Path, ...]:
-    return tuple(map(as_path, given if isinstance(given, list | tuple) and given else [given]))
+def _checked_paths(given: object) -> tuple[Location, ...]:
+    return tuple(map(as_location, given if isinstance(given, list | tuple) and given else [given]))
 
 
 def _checked_names(columns: object) -> tuple[str, ...]:

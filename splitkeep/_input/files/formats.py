@@ -1,5 +1,6 @@
 """The formats that can be read. A new one is a reader, a writer, and a line in `FORMATS`."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -21,7 +22,9 @@ from splitkeep._input.files.excel import read_excel, write_excel_as_csv
 from splitkeep._input.files.headers import NAME_THE_COLUMNS
 from splitkeep._input.files.jsonl import jsonl_records, read_jsonl
 from splitkeep._input.files.lists import read_txt, txt_records
+from splitkeep._input.files.packing import UNPACKERS
 from splitkeep._input.files.parquet import scan_parquet, starts_as_parquet
+from splitkeep._input.files.places import is_folder
 from splitkeep._input.files.stored import Stored
 from splitkeep._input.files.typed import Scan, Sink, read_typed, scan_feather, write_typed
 
@@ -71,8 +74,15 @@ def format_with(suffix: str) -> str | None:
     return next((name for name, known in FORMATS.items() if suffix in known.suffixes), None)
 
 
+def named_format(name: str) -> str | None:
+    """The format of table that a name says, as `jsonl` for `a.jsonl.gz`. A text file may be anything."""
+    stem, suffix = os.path.splitext(name.lower())
+    format = format_with(os.path.splitext(stem)[1] if suffix in UNPACKERS else suffix)
+    return None if format == "txt" else format
+
+
 def format_of(stored: Stored, layout: Layout) -> str:
-    if stored.path.is_dir():
+    if is_folder(stored.path):
         return "parquet"
     suffix = stored.suffix()
     if name := format_with(suffix):

@@ -23,6 +23,8 @@ from splitkeep._input.files.stored import Stored, Text, lines_of
 
 KEY_SEARCH_ROWS = 1000
 
+_ROWS_SAMPLED = 100  # where keys are named, since one that these rows lack is looked for in all
+
 _NESTED = {list, dict}
 _OBJECTS = msgspec.json.Decoder(dict)
 
@@ -40,7 +42,7 @@ def read_objects(texts: Iterable[Text], wanted: Wanted) -> Iterator[Block]:
     named = wanted.required + wanted.optional
     paths: dict[FieldPath, None] = {}
     for text in texts:
-        lines = _Lines(text)
+        lines = _Lines(text, _ROWS_SAMPLED if wanted.required else KEY_SEARCH_ROWS)
         if not lines.sample:
             continue
         paths |= dict.fromkeys(_paths(lines.sample))
@@ -62,12 +64,12 @@ def read_objects(texts: Iterable[Text], wanted: Wanted) -> Iterator[Block]:
 class _Lines:
     """A block of lines. Polars reads its scalars and flat lists, and deeper values stay Python objects."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, sampled: int) -> None:
         self.text, self.lines_above = text.plain, text.lines_above
         self.raw = self.text.encode()
         if is_too_deep(self.raw):
             self._refuse_deep_line()
-        self.sample = list(islice(self._checked_objects(), KEY_SEARCH_ROWS))
+        self.sample = list(islice(self._checked_objects(), sampled))
 
     @cached_property
     def objects(self) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """Compressed files, unpacked as they are read."""
 
 import bz2
-import gzip
 import lzma
 import sys
 import zipfile
@@ -10,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any
+
+from isal import igzip, isal_zlib
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.wording import counted, few
@@ -24,7 +25,15 @@ MOST_EXPANSION = 500
 FREE_BYTES = 2**30
 """...once it has grown to this."""
 
-DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error, zstd.ZstdError)
+DAMAGE = (
+    EOFError,
+    igzip.BadGzipFile,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+    zstd.ZstdError,
+)
 
 
 def only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
@@ -53,7 +62,7 @@ def _unzipped(packed: IO[bytes]) -> Iterator[IO[bytes]]:
 
 
 UNPACKERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[Any]]] = {
-    ".gz": gzip.open,
+    ".gz": igzip.open,  # a few times as fast as Python's own
     ".zst": zstd.open,
     ".zstd": zstd.open,
     ".bz2": bz2.open,

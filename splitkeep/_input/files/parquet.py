@@ -19,6 +19,7 @@ from splitkeep._input.files.stored import Stored
 from splitkeep._input.files.typed import source_of
 from splitkeep._input.walking import walk
 
+DELTA_LOG = "_delta_log"
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 _MAGIC = b"PAR1"
@@ -61,14 +62,18 @@ def starts_as_parquet(stored: Stored) -> bool:
 
 def scan_parquet(stored: Stored) -> list[pl.LazyFrame]:
     """The file, or each part of the folder."""
-    if not stored.path.is_dir():
-        return [_scan(stored)]
-    if (stored.path / "_delta_log").exists():
-        instead = Either("Pass polars.read_delta(path)", "Save its rows as plain Parquet, and pass that")
-        raise SplitkeepError(
-            "it is a Delta table, whose parts include deleted rows.", Hint("{} instead.", instead)
-        )
+    if not isinstance(stored.path, Path) or not stored.path.is_dir():
+        return [_with_partitions(_scan(stored), stored.folders)]
+    if (stored.path / DELTA_LOG).exists():
+        raise delta_table()
     return [_with_partitions(_scan(Stored(file)), segments[:-1]) for segments, file in parts_of(stored.path)]
+
+
+def delta_table() -> SplitkeepError:
+    instead = Either("Pass polars.read_delta(path)", "Save its rows as plain Parquet, and pass that")
+    return SplitkeepError(
+        "it is a Delta table, whose parts include deleted rows.", Hint("{} instead.", instead)
+    )
 
 
 def parts_of(folder: Path) -> list[tuple[list[str], Path]]:
@@ -76,10 +81,12 @@ def parts_of(folder: Path) -> list[tuple[list[str], Path]]:
 
 
 def data_files(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Every writer and reader of Parquet keeps names that start with `_` for its bookkeeping."""
-    for name, entry in walk(folder):
-        if not any(segment.startswith("_") and "=" not in segment for segment in name.split("/")):
-            yield name, Path(os.fsdecode(entry.path))
+    return ((name, Path(os.fsdecode(entry.path))) for name, entry in walk(folder) if not is_bookkeeping(name))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Every writer and reader of Parquet keeps names that start with `_` for that."""
+    return any(segment.startswith("_") and "=" not in segment for segment in name.split("/"))
 
 
 def _is_part(file: Path) -> bool:

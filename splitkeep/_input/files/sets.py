@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.remote import Location
 from splitkeep._base.wording import few
-from splitkeep._input.files.formats import format_with
-from splitkeep._input.files.packing import UNPACKERS
+from splitkeep._input.files.formats import named_format
 from splitkeep._input.files.parquet import data_files, is_parquet_folder, may_be_notes
 
 
@@ -39,7 +39,7 @@ def files_of(path: Path) -> list[Path]:
 def tables_in(folder: Path) -> tuple[list[Path], list[str]]:
     """The files of the format that has the most bytes there, and the names of the others."""
     files = dict(sorted(data_files(folder), key=lambda named: named[0].split("/")))
-    formats = {name: named_format(file) for name, file in files.items()}
+    formats = {name: named_format(name) for name, file in files.items()}
     sizes: Counter[str] = Counter()
     for name, format in formats.items():
         if format is not None:
@@ -51,14 +51,8 @@ def tables_in(folder: Path) -> tuple[list[Path], list[str]]:
     )
 
 
-def named_format(file: Path) -> str | None:
-    """The format of table that a name says, as `jsonl` for `a.jsonl.gz`. A text file may be anything."""
-    unpacked = file.with_suffix("") if file.suffix.lower() in UNPACKERS else file
-    format = format_with(unpacked.suffix.lower())
-    return None if format == "txt" else format
-
-
-def refuse_repeats(files: Sequence[Path]) -> None:
+def refuse_repeats(files: Sequence[Location]) -> None:
     """Each row of such a file would count twice."""
-    if repeated := [file for file, count in Counter(map(os.path.abspath, files)).items() if count > 1]:
+    names = Counter(os.path.abspath(file) if isinstance(file, Path) else str(file) for file in files)
+    if repeated := [name for name, count in names.items() if count > 1]:
         raise SplitkeepError(f"A file is listed twice: {few(repeated)}. List each once.")

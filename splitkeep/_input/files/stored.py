@@ -7,13 +7,14 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import FileOption, Hint
+from splitkeep._base.remote import Location, Url
 from splitkeep._base.wording import brief
-from splitkeep._input.files import packing
+from splitkeep._input.files import packing, places
 
 BLOCK_BYTES = 2**24
 
@@ -38,8 +39,10 @@ class Text(NamedTuple):
 
 @dataclass(frozen=True)
 class Stored:
-    path: Path
+    path: Location
     encoding: str | None = None
+    folders: tuple[str, ...] = ()
+    """Between a URL's prefix and this part. They may name partitions."""
 
     def __str__(self) -> str:
         return repr(str(self.path))
@@ -50,21 +53,23 @@ class Stored:
 
     def suffix(self) -> str:
         """That of the file as it is when unpacked, in lower case."""
-        name = self.path.stem if self.is_packed else self.path.name
+        name = PurePosixPath(self.path.name).stem if self.is_packed else self.path.name
         if self.path.suffix.lower() == ".zip":
-            with self.path.open("rb") as packed, zipfile.ZipFile(packed) as archive:
+            with places.opened(self.path) as packed, zipfile.ZipFile(packed) as archive:
                 name = packing.only_member(archive).filename
         return PurePosixPath(name).suffix.lower()
 
     def start(self, size: int) -> bytes:
         """The first bytes. A pipe has none to spare, since it can be read only once."""
-        if not self.path.is_file():
+        if places.is_pipe(self.path):
             return b""
         with self._opened() as (_, unpacked):
             return unpacked.read(size)
 
     def is_empty(self) -> bool:
         with self.naming_faults():
+            if isinstance(self.path, Url):
+                return not places.has_bytes(self.path)
             return self.path.is_file() and not self.start(1)
 
     def read_bytes(self) -> bytes:
@@ -119,7 +124,7 @@ class Stored:
     @contextmanager
     def _opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         unpack = packing.UNPACKERS.get(self.path.suffix.lower(), nullcontext)
-        with self.path.open("rb") as packed, unpack(packed) as unpacked:
+        with places.opened(self.path) as packed, unpack(packed) as unpacked:
             yield packed, unpacked
 
     def _chunks(self) -> Iterator[bytes]:

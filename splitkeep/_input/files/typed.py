@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -26,7 +27,10 @@ _ROWS_A_BLOCK = 100_000
 
 
 def source_of(stored: Stored) -> str | bytes:
-    return stored.read_bytes() if stored.is_packed else as_text(os.fsencode(stored.path.absolute()))
+    """Polars reads only the wanted columns of a plain file on this machine."""
+    if isinstance(stored.path, Path) and not stored.is_packed:
+        return as_text(os.fsencode(stored.path.absolute()))
+    return stored.read_bytes()
 
 
 def scan_feather(stored: Stored) -> list[pl.LazyFrame]:
