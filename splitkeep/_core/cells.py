@@ -4,7 +4,6 @@ Manifests store what is derived from these hashes, so the rules must not change.
 one level at a time, for all rows at once.
 """
 
-import binascii
 import datetime
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
@@ -36,9 +35,8 @@ def row_ids(columns: Sequence[Column]) -> pl.Series:
     """
 
     def block_ids(start: int) -> pl.Series:
-        hashes = combined(cell_hashes(column[start : start + _ROWS_A_BLOCK]) for column in columns)
-        return pl.Series("id", np.frombuffer(binascii.hexlify(hashes.astype(">u8").data), "S16")).cast(
-            pl.String
+        return _hexadecimal(
+            combined(cell_hashes(column[start : start + _ROWS_A_BLOCK]) for column in columns)
         )
 
     starts = range(0, len(columns[0]), _ROWS_A_BLOCK)
@@ -63,6 +61,12 @@ def cell_hashes(column: Column) -> Hashes:
 def combined(columns: Iterable[Hashes]) -> Hashes:
     """One hash a row, which depends on each column and on their order."""
     return reduce(lambda earlier, column: mix(earlier) + column, columns)
+
+
+def _hexadecimal(hashes: Hashes) -> pl.Series:
+    spaced = pl.Series([hashes.astype(">u8").tobytes().hex(" ", 8)])
+    ids: pl.Series = spaced.str.split(" ").item()
+    return ids.head(len(hashes)).alias("id")
 
 
 def _hashes(column: Column) -> Hashes:

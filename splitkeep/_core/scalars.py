@@ -40,6 +40,8 @@ _NEXT_POWER = np.append(_POWERS, np.inf)[_POWERS_BELOW]
 _PLACES = np.clip(_DIGITS + _ONE - np.arange(len(_POWERS) + 2), -_ONE, _ONE)
 _UP, _DOWN = _POWERS[_ONE + np.maximum(_PLACES, 0)], _POWERS[_ONE + np.maximum(-_PLACES, 0)]
 _BITS_PAST_FLOAT32 = 29
+_FIT_IN_CACHE = 2**13
+_ROWS_SAMPLED = 2000
 
 
 def scalar_hashes(column: pl.Series) -> Hashes:
@@ -55,7 +57,8 @@ def scalar_hashes(column: pl.Series) -> Hashes:
         return _times(column)
     if dtype == pl.Binary:
         return _bytes(column)
-    return _texts(column.cast(pl.String))
+    texts = column.cast(pl.String)
+    return _repeated_texts(texts) if _mostly_repeat(texts) else _texts(texts)
 
 
 def _or_missing(hashes: Hashes, column: pl.Series) -> Hashes:
@@ -68,6 +71,8 @@ def _integers(values: NDArray[np.integer]) -> Hashes:
 
 def _numbers(values: NDArray[np.float64]) -> Hashes:
     """It uses only operations that IEEE 754 defines to the last bit, so every CPU agrees."""
+    if len(values) > _FIT_IN_CACHE:
+        return np.concatenate(list(map(_numbers, np.array_split(values, len(values) // _FIT_IN_CACHE + 1))))
     with np.errstate(all="ignore"):
         numbers, is_integer = values, _are_integers(values)
         if not (is_integer | np.isnan(values)).all():
@@ -114,6 +119,16 @@ def _text_or_digest(cell: bytes) -> str:
         return cell.decode()
     except UnicodeDecodeError:
         return f"xxh64:{xxhash.xxh64_hexdigest(cell)}"
+
+
+def _mostly_repeat(texts: pl.Series) -> bool:
+    return len(texts) > _ROWS_SAMPLED and 2 * texts.head(_ROWS_SAMPLED).n_unique() < _ROWS_SAMPLED
+
+
+def _repeated_texts(texts: pl.Series) -> Hashes:
+    texts = texts.fill_null("")
+    distinct = texts.unique()
+    return np.asarray(_texts(distinct).take(texts.cast(pl.Enum(distinct)).to_physical().to_numpy()))
 
 
 def _texts(texts: pl.Series) -> Hashes:

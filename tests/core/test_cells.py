@@ -93,6 +93,12 @@ def test_rows_of_an_array_are_lists(monkeypatch):
     assert row_ids([array]).n_unique() == 20
 
 
+def test_a_cell_has_one_id_in_a_column_of_any_length():
+    for values in (["a", " 7", None, "e\u0301", "True"], [0.5, 1e-9, 3.0, None, 1 / 3]):
+        assert row_ids([pl.Series(values * 2000)]).to_list() == list(map(id_of, values)) * 2000
+    assert row_ids([[]]).to_list() == []
+
+
 def test_a_cell_that_holds_itself_is_refused():
     endless = []
     endless.append(endless)

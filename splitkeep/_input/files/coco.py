@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, compress, count, repeat
 from operator import attrgetter, is_not
 
@@ -82,9 +83,9 @@ def write_coco(parts: Sequence[Stored], layout: Layout, wanted: Wanted, dealer: 
     with parts[0].naming_faults():
         document = read_document(parts[0])
         index, sections = decode(document, _Index), decode(document, dict[str, msgspec.Raw])
-        image_rows = _image_rows(index)
-    image_codes = dealer.next_codes(len(index.images))
-    codes = {"images": image_codes, "annotations": image_codes[image_rows]}
+        image_rows = _rows_by_section(index, sections)
+    image_codes = np.append(dealer.next_codes(len(index.images)), -1)  # the last is for an unknown image
+    codes = {name: image_codes[rows] for name, rows in image_rows.items()}
     lists = {name: decode(sections[name], list[msgspec.Raw]) for name in codes if name in sections}
     for code, stream in enumerate(dealer.streams):
         own = {
@@ -92,6 +93,16 @@ def write_coco(parts: Sequence[Stored], layout: Layout, wanted: Wanted, dealer: 
             for name, elements in lists.items()
         }
         stream.write(restored(msgspec.json.encode(sections | own)))
+
+
+def _rows_by_section(index: _Index, sections: dict[str, msgspec.Raw]) -> dict[str, Positions]:
+    """Each entry's image, for the lists that go with the images. Some files have such lists of their own."""
+    rows = {"images": np.arange(len(index.images)), "annotations": _image_rows(index)}
+    for name in sections.keys() - rows.keys():
+        with suppress(msgspec.ValidationError):
+            entries = msgspec.json.decode(sections[name], type=list[_Annotation])
+            rows[name] = _places(index.images, list(map(attrgetter("image_id"), entries)), "images")
+    return rows
 
 
 def _categories(index: _Index) -> pl.Series:

@@ -25,10 +25,10 @@ MOST_EXPANSION = 500
 FREE_BYTES = 2**30
 """...once it has grown to this."""
 
-DAMAGE = (
+DAMAGE: tuple[Any, ...] = (
     EOFError,
     igzip.BadGzipFile,
-    isal_zlib.error,
+    isal_zlib.IsalError,
     lzma.LZMAError,
     zipfile.BadZipFile,
     zlib.error,

@@ -15,6 +15,7 @@ def boxes():
         "info": {"note": "NaN and Infinity"},
         "categories": [{"id": 3, "name": "cat"}, {"id": 9, "name": "dog"}, {"id": 1, "name": "unused"}],
         "images": images,
+        "scenes": [{"image_id": image["id"]} for image in images],
         "annotations": [
             {"id": at, "image_id": 500 - n, "category_id": category, "bbox": [0.1, 2, 3, 4]}
             for at, (n, category) in enumerate(pairs)
@@ -51,6 +52,7 @@ def test_each_split_is_a_balanced_coco_file(saved, tmp_path):
     assert [len(part.imgs) for part in parts] == [80, 10, 10]
     found = [box for part in parts for box in part.loadAnns(part.getAnnIds(imgIds=part.getImgIds()))]
     assert sorted(found, key=lambda box: box["id"]) == source["annotations"]
+    assert all([scene["image_id"] for scene in part.dataset["scenes"]] == list(part.imgs) for part in parts)
     for section in ("info", "categories"):
         assert all(part.dataset[section] == source[section] for part in parts)
 

@@ -2,8 +2,11 @@ import json
 
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from splitkeep import File, SplitkeepError
+from splitkeep._core.cells import row_ids
 from splitkeep._input.files import stored
 
 ROWS = [{"meta": {"id": 2**70, "of": {"user": "x"}}, "tags": ["a"]}, {"meta": {"id": "b"}, "tags": []}]
@@ -66,3 +69,22 @@ def test_nesting_has_a_limit(saved, name, around):
 def test_a_bad_document_is_refused(saved, content, message):
     with pytest.raises(SplitkeepError, match=f"a.json.*{message}"):
         saved(content, "a.json").read(["id"])
+
+
+SCALARS = (
+    st.none() | st.booleans() | st.integers(-9, 9) | st.floats(-1e9, 1e9) | st.text('a[{:"\\ ', max_size=3)
+)
+VALUES = st.recursive(
+    SCALARS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("ab"), inner),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(VALUES, VALUES)
+def test_a_late_row_of_another_shape_keeps_its_id(tmp_path_factory, usual, late):
+    path, values = tmp_path_factory.mktemp("late") / "a.jsonl", [[{"a": usual}]] * 100 + [[{"a": late}], late]
+    for rows in (values[:-1], values):
+        path.write_text(as_lines({"x": value} for value in rows))
+        assert File(path).read([], identified_by=["x"]).to_series().equals(row_ids([rows]))
