@@ -135,7 +135,8 @@ class File:
             return rows.to_series()
         if not self.texts:
             return rows
-        return rows.cast({name: pl.Binary for name in self.texts if name in rows.columns})
+        flat = [column.name for column in rows if not column.dtype.is_nested() and column.dtype != pl.Object]
+        return rows.cast({name: pl.Binary for name in self.texts if name in flat})
 
     def column_names(self, columns: Sequence[str] = ()) -> list[str]:
         """All the columns, as the first rows show them. `columns` are some that the header must have."""

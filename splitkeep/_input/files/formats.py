@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
@@ -55,6 +55,10 @@ def _typed(suffixes: tuple[str, ...], scan: Scan, sink: Sink) -> Format:
     )
 
 
+def _sink_feather(rows: pl.LazyFrame, stream: BinaryIO) -> None:
+    rows.sink_ipc(stream, compat_level=pl.CompatLevel.oldest())  # few readers know Arrow's newer text type
+
+
 FORMATS = {
     "csv": _delimited((".csv",), ","),
     "tsv": _delimited((".tsv", ".tab"), "\t"),
@@ -65,7 +69,7 @@ FORMATS = {
     "json": Format((".json",), read_array, write_arrays, always_names_columns=True),
     "coco": Format((".json",), read_coco, write_coco, always_names_columns=True, settings=COCO_SETTINGS),
     "parquet": _typed((".parquet", ".pq"), scan_parquet, pl.LazyFrame.sink_parquet),
-    "feather": _typed((".feather", ".arrow", ".ipc"), scan_feather, pl.LazyFrame.sink_ipc),
+    "feather": _typed((".feather", ".arrow", ".ipc"), scan_feather, _sink_feather),
     "xlsx": Format((".xlsx", ".xlsm", ".xls", ".ods"), read_excel, write_excel_as_csv, written_as=".csv"),
 }
 

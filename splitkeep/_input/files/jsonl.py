@@ -82,7 +82,7 @@ class _Lines:
     def columns(self, paths: dict[str, FieldPath]) -> pl.DataFrame:
         flat = {path for path in paths.values() if not _are_deep(_values(self.sample, path))}
         texts = self._parsed(flat, pl.String())
-        return pl.DataFrame([self._column(path, texts.get(path)).alias(name) for name, path in paths.items()])
+        return pl.DataFrame({name: self._column(path, texts.get(path)) for name, path in paths.items()})
 
     def _column(self, path: FieldPath, texts: pl.Series | None) -> pl.Series:
         """Polars spells a nested value as text, so what starts with a bracket may or may not be one."""
@@ -177,5 +177,5 @@ def _schema(paths: Iterable[FieldPath], leaf: pl.DataType) -> dict[str, pl.DataT
 
 
 def _field(table: pl.DataFrame, path: FieldPath) -> pl.Series:
-    column = table.get_column(path[0])
+    column = table.get_column(path[0]).alias("value")  # a query would take a name such as `*` for a pattern
     return _field(column.struct.unnest(), path[1:]) if path[1:] else column

@@ -27,7 +27,6 @@ FREE_BYTES = 2**30
 
 DAMAGE: tuple[Any, ...] = (
     EOFError,
-    igzip.BadGzipFile,
     isal_zlib.IsalError,
     lzma.LZMAError,
     zipfile.BadZipFile,

@@ -111,13 +111,14 @@ class Stored:
     def naming_faults(self) -> Iterator[None]:
         try:
             yield
-        except packing.DAMAGE as error:
-            raise SplitkeepError(
-                f"Cannot read {self}: it is cut short, or not packed as its suffix says ({error}). Copy or "
-                "download it again, or rename it."
-            ) from error
-        except OSError as error:
-            raise SplitkeepError(f"Cannot read {self}: {error.strerror or error}. Check the path.") from error
+        except (OSError, *packing.DAMAGE) as error:
+            cause = getattr(error, "strerror", None)
+            if self.is_packed and cause is None:  # an unpacker's OSError has none
+                raise SplitkeepError(
+                    f"Cannot read {self}: it is cut short, or not packed as its suffix says ({error}). Copy "
+                    "or download it again, or rename it."
+                ) from error
+            raise SplitkeepError(f"Cannot read {self}: {cause or error}. Check the path.") from error
         except SplitkeepError as error:
             raise SplitkeepError(f"Cannot read {self}:", *error.parts) from error.__cause__
 

@@ -30,6 +30,10 @@ def test_typed_tables_have_nested_fields(tmp_path, format):
     assert File(path).read([]).columns == ["meta", "meta.x"]
 
 
+def test_keys_are_no_patterns(saved):
+    assert saved('{"*": 1, "^a$": 2, "a": 3}', "a.jsonl").read([]).rows() == [("1", "2", "3")]
+
+
 def test_a_text_in_the_place_of_an_object_has_no_fields(saved):
     file = saved(as_lines([{"meta": {"id": 1}}, {"meta": "none"}]), "a.jsonl")
     assert file.read(["meta.id"]).rows() == [("1",), (None,)]

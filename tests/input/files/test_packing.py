@@ -37,6 +37,12 @@ def test_a_download_that_was_cut_short_is_refused(saved, name):
         saved(PACKERS[name](TABLE)[:-9], name).read(["id"])
 
 
+@pytest.mark.parametrize("name", PACKERS)
+def test_a_file_that_was_never_packed_is_refused(saved, name):
+    with pytest.raises(SplitkeepError, match="not packed as its suffix says"):
+        saved(TABLE, name).read(["id"])
+
+
 def test_a_zip_of_several_files_is_refused(saved):
     with pytest.raises(SplitkeepError, match=r"2 files \('a.csv', 'b.csv'\)"):
         saved(zipped(TABLE, ["a.csv", "b.csv"]), "a.zip").read(["id"])
