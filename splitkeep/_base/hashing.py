@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 import polars as pl
-import polars_hash
+import polars_hash  # noqa: F401 (it adds the namespace `nchash` to expressions)
 import xxhash
 
 from splitkeep._base.arrays import Hashes
@@ -37,7 +37,7 @@ def checked_salt(salt: object) -> Salt:
 
 
 def hash_expression(keys: pl.Expr, seed: int) -> pl.Expr:
-    hashed: pl.Expr = polars_hash.NonCryptographicHashingNameSpace(keys.cast(pl.String)).xxhash64(seed=seed)
+    hashed: pl.Expr = keys.cast(pl.String).nchash.xxhash64(seed=seed)  # type: ignore[attr-defined]
     return hashed
 
 
