@@ -6,6 +6,7 @@ from splitkeep._api.adopt import adopt
 from splitkeep._api.audit import audit
 from splitkeep._api.check import check
 from splitkeep._api.diff import diff
+from splitkeep._api.export import export
 from splitkeep._api.forget import forget
 from splitkeep._api.freeze import freeze
 from splitkeep._api.load import load
@@ -59,6 +60,7 @@ __all__ = [
     "check",
     "content_ids",
     "diff",
+    "export",
     "folds",
     "forget",
     "freeze",

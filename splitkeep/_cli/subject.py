@@ -1,13 +1,13 @@
 """What `show` and `export` work on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import splitkeep as sk
+from splitkeep._api.export import manifest_as_of
 from splitkeep._cli.file_flags import FileFlags
 from splitkeep._cli.flags import DEFAULT_MANIFEST, argument, flag
-from splitkeep._manifest.store import load_ledger, manifest_path
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,12 @@ class Subject:
         is_manifest = not self.manifest and self.path and self.path.suffix.lower() in (".json", ".parquet")
         return None if is_manifest else self.path
 
+    @property
+    def manifest_file(self) -> Path:
+        return self.manifest or (self.path if self.data is None else None) or DEFAULT_MANIFEST
+
     def read(self, settings: dict[str, Any], file: FileFlags) -> sk.Manifest | sk.Splits:
         if self.data is None:
-            ledger = load_ledger(manifest_path(self.manifest or self.path or DEFAULT_MANIFEST))
-            if self.revision not in (None, ledger.revision):  # the tally counts the latest revision
-                ledger = replace(ledger.as_of(self.revision), tally=None)
-            return sk.Manifest(ledger)
-        manifest, data = self.manifest or DEFAULT_MANIFEST, file.open(self.data)
-        return sk.load(manifest, data, revision=self.revision, unknown=self.unknown, **settings)
+            return manifest_as_of(self.manifest_file, self.revision)
+        data = file.open(self.data)
+        return sk.load(self.manifest_file, data, revision=self.revision, unknown=self.unknown, **settings)

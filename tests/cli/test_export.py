@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import splitkeep as sk
-from splitkeep._export.files import Link, write_files
+from splitkeep._export.entries import Link
+from splitkeep._export.files import write_files
 
 PLAIN = [f"x{n}" for n in range(9)]
 

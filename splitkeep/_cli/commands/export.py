@@ -1,5 +1,6 @@
 """`splitkeep export`."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,45 +10,46 @@ from splitkeep._cli.file_flags import FileFlags
 from splitkeep._cli.flags import flag
 from splitkeep._cli.setting_flags import SettingFlags
 from splitkeep._cli.subject import Subject
-from splitkeep._export.exports import export_links, export_lists, export_table, members_of, refuse_inside
+
+
+def _form(help: str, metavar: str = "FOLDER") -> Any:
+    return flag(help, metavar, panel="What to write")
+
+
+@dataclass(frozen=True)
+class Forms:
+    rows: Annotated[Path | None, _form("One file a split, with whole rows, in the data's format.")] = None
+    table: Annotated[Path | None, _form("Each id and its split, as .csv or .parquet.", "FILE")] = None
+    lists: Annotated[Path | None, _form("train.txt, val.txt, ... of ids or paths.")] = None
+    links: Annotated[Path | None, _form("train/, val/, ... of links to the files.")] = None
+    copies: Annotated[Path | None, _form("train/, val/, ... of copies of the files.")] = None
 
 
 def export(
     subject: Subject,
     *,
-    table: Annotated[Path | None, flag("Writes id and split to a .csv or .parquet file.", "FILE")] = None,
-    lists: Annotated[Path | None, flag("Writes train.txt, val.txt, ... here.", "FOLDER")] = None,
-    links: Annotated[Path | None, flag("Makes train/, val/, ... here, of links to files.", "FOLDER")] = None,
+    forms: Forms,
+    fold: Annotated[int | None, flag("Writes this fold as val, and the others as train.", "N")] = None,
     root: Annotated[
         Path | None, flag("The folder in which the ids are paths, if that is not DATA.", "FOLDER")
     ] = None,
-    raw: Annotated[bool, flag("Lets a CSV hold ids that a spreadsheet would run.", None, "--raw")] = False,
-    settings: Annotated[dict[str, Any], SettingFlags(sk.load)],
+    raw: Annotated[bool, flag("Lets a CSV hold texts that a spreadsheet would run.", None, "--raw")] = False,
+    settings: Annotated[dict[str, Any], SettingFlags(sk.export)],
     file: FileFlags,
 ) -> Report:
-    """Write the splits as a table, lists or links.
+    """Write the splits as files for other tools.
 
     Run again, it replaces its own earlier files and touches no others. Excluded rows are left out.
     """
-    outs = [out for out in (table, lists, links) if out]
-    if len(outs) != 1:
-        raise sk.SplitkeepError("Say what to write: one of --table FILE, --lists FOLDER and --links FOLDER.")
-    members = members_of(subject.read(settings, file))
-    if members.are_files and (folder := subject.data or root):
-        refuse_inside(outs[0], folder)
-        root = root or folder
-    if table:
-        sizes = export_table(members, table, raw)
-    elif lists:
-        sizes = export_lists(members, lists, root)
-    elif root:
-        sizes = export_links(members, outs[0], root)
-    else:
-        raise sk.SplitkeepError("Links need files. Pass the folder as the data, or name it with --root.")
-    annotations = len(members.ids) - sum(sizes.values())
-    left_out = {"excluded rows": members.excluded, "annotations and notes": annotations}
-    lines = [f"Exported to {outs[0]}: {', '.join(f'{name} {size:,}' for name, size in sizes.items())}."]
-    lines += [f"Left out {what}: {count:,}." for what, count in left_out.items() if count]
-    return Report(
-        "\n".join(lines), {"sizes": sizes, "excluded": members.excluded, "annotations": annotations}
+    done = sk.export(
+        subject.manifest_file,
+        None if subject.data is None else file.open(subject.data),
+        fold=fold,
+        root=root,
+        revision=subject.revision,
+        unknown=subject.unknown,
+        raw=raw,
+        **asdict(forms),
+        **settings,
     )
+    return Report(done, {"sizes": done.sizes, "excluded": done.excluded, "annotations": done.annotations})
