@@ -1,22 +1,38 @@
 """The keys that cross the splits of anyone's split."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import product
-from typing import Any
+from functools import reduce
+from itertools import islice, product
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from splitkeep._base.arrays import Mask, Positions
+from splitkeep._base.inputs import PathLike
 from splitkeep._base.wording import SHOWN, brief, few, printable
 from splitkeep._core.given import GivenSplit
 from splitkeep._core.keys import ABSENT, Index, Key
 from splitkeep._core.near.pairs import Pairs
 from splitkeep._core.ratios import reading_order
 from splitkeep._core.resolve import crossing
-from splitkeep._core.roles import ID, Role
+from splitkeep._core.roles import CONTENT, FILE_ROLES, ID, Role
 from splitkeep._core.rows import NEAR
 from splitkeep._core.rule import named
+from splitkeep._input.loaded import Loaded
+from splitkeep._results.display.leaks import (
+    ON_PAGE,
+    Exhibit,
+    Kind,
+    Section,
+    leaks_as_html,
+    leaks_as_page,
+    verdict,
+)
+from splitkeep._results.display.pages import page_path, write_page
+from splitkeep._results.display.previews import Contents
 
 _LINES = 4 * SHOWN
 
@@ -63,7 +79,15 @@ class Audit:
     leaks: list[Leak]
     notes: list[str]
     """How the data was read, and what could not be compared."""
-    _given: GivenSplit = field(compare=False)
+    affected: int
+    """How many held-out rows have a leak of any kind."""
+    held_out: int
+    """How many rows are in a split other than `trained_on`."""
+    trained_on: str | None
+    """`train`, else the split that starts first, else one with most of the rows. Folds have none."""
+    sizes: dict[str, int]
+    affected_by_split: dict[str, int]
+    _sections: tuple[Section, ...] = field(default=(), compare=False)
 
     @property
     def ok(self) -> bool:
@@ -75,39 +99,141 @@ class Audit:
     def to_dict(self) -> dict[str, Any]:
         """The same facts, for JSON."""
         facts = {"ok": self.ok, "rows": self.rows, "checked": self.checked, "notes": self.notes}
-        return facts | {"leaks": list(map(vars, self.leaks))}
+        counts = {
+            "affected": self.affected,
+            "held_out": self.held_out,
+            "trained_on": self.trained_on,
+            "sizes": self.sizes,
+            "affected_by_split": self.affected_by_split,
+        }
+        leaks = [{name: fact for name, fact in vars(leak).items() if fact is not None} for leak in self.leaks]
+        return facts | counts | {"leaks": leaks}
+
+    def write_html(self, path: PathLike) -> None:
+        """Writes one self-contained page that shows the leaks side by side, with their texts or images.
+
+        Args:
+            path: An `.html` file, which is replaced.
+
+        Raises:
+            SplitkeepError: The name has another ending.
+
+        >>> from pathlib import Path
+        >>> sk.audit(split={"train": ["a", "b"], "val": ["b", "c"]}).write_html("leaks.html")
+        >>> "1 of 2 held-out rows (50.0%) is affected" in Path("leaks.html").read_text("utf-8")
+        True
+        """
+        write_page(page_path(path), leaks_as_page(self, self._sections))
+
+    def _repr_html_(self) -> str:
+        return leaks_as_html(self, self._sections)
 
     def __repr__(self) -> str:
         return "\n".join([self._findings(), *map(printable, self.notes)])
 
     def _findings(self) -> str:
         if self.ok:
-            return printable(
-                f"No {' or '.join(self.checked)} crosses the splits of these {self.rows:,} rows."
-            )
+            return verdict(self)
         lines = list(map(str, self.leaks[:_LINES]))
         if len(self.leaks) > _LINES:
             lines.append(f"and {len(self.leaks) - _LINES:,} more")
-        return "\n  ".join([f"Keys that are in more than one split ({len(self.leaks):,}):", *lines])
+        listed = "\n  ".join([f"Keys that are in more than one split ({len(self.leaks):,}):", *lines])
+        return f"{verdict(self)}\n{listed}"
 
 
-def audited(given: GivenSplit) -> Audit:
-    rows = given.rows
+class _Finding(NamedTuple):
+    """The leaks of one kind."""
+
+    kind: Kind
+    leaks: list[Leak]
+    affected: Mask
+    examples: list[list[int]]
+    """For the first leaks, a row in each of their splits."""
+
+
+def audited(given: GivenSplit, loaded: Loaded | None = None) -> Audit:
+    """With `loaded`, the report can also show what the rows of `content=` hold."""
+    rows, near = given.rows, given.near
+    members = _members(given)
     roles = {ID: given.id_forms, **rows.links} if given.recipe.id is not None else rows.links
-    leaks = [leak for role, index in roles.items() for leak in _leaks(given, role, index)]
+    findings = [_shared_keys(given, role, index) for role, index in roles.items()]
     checked = list(map(rows.role_name, roles))
-    if given.near is not None:
-        leaks += _near_leaks(given, given.near.pairs)
+    trained_on = _trained_on(given, members)
+    if near is not None:
+        findings.append(_near_rows(given, near.pairs))
         checked.append(NEAR)
-    if rows.times is not None:
-        leaks += _future_in_train(given, rows.times.values)
+    if rows.times is not None and trained_on is not None:
+        findings.append(_future_in_train(given, rows.times.values, members, trained_on))
         checked.append("time")
-    return Audit(len(rows), checked, leaks, [*rows.notes, *(given.near.notes if given.near else ())], given)
+    findings = [finding for finding in findings if finding.leaks]
+    affected = _any(len(rows), (finding.affected for finding in findings))
+    if rows.examples is not None:
+        members = {name: member & (rows.examples | affected) for name, member in members.items()}
+    held_out = _any(len(rows), (member for name, member in members.items() if name != trained_on))
+    contents = _contents(given, loaded) if findings else Contents()
+    return Audit(
+        rows=len(rows),
+        checked=checked,
+        leaks=[leak for finding in findings for leak in finding.leaks],
+        notes=[*rows.notes, *(near.notes if near else ())],
+        affected=_count(affected & held_out),
+        held_out=_count(held_out),
+        trained_on=trained_on,
+        sizes={name: _count(member) for name, member in members.items()},
+        affected_by_split={name: _count(member & affected) for name, member in members.items()},
+        _sections=tuple(_section(finding, held_out, contents) for finding in findings),
+    )
 
 
-def _near_leaks(given: GivenSplit, pairs: Pairs) -> Iterator[Leak]:
-    """Closest first. Exact copies that a key has shown already are left out."""
+def _members(given: GivenSplit) -> dict[str, Mask]:
+    """The rows of each split that has any. A row that two lists name is in both."""
+    members = {
+        name: _any(len(given.rows), (codes == code for codes in (given.splits, *given.overlaps)))
+        for code, name in enumerate(given.names)
+    }
+    return {name: members[name] for name in reading_order(members) if members[name].any()}
+
+
+def _trained_on(given: GivenSplit, members: dict[str, Mask]) -> str | None:
+    if "train" in members:
+        return "train"
+    if (times := given.rows.times) is not None:
+        starts: dict[str, Any] = {name: times.values.filter(member).min() for name, member in members.items()}
+        return min(starts, key=starts.__getitem__)
+    sizes = {name: _count(member) for name, member in members.items()}
+    return next((name for name, size in sizes.items() if 2 * size > sum(sizes.values())), None)
+
+
+def _shared_keys(given: GivenSplit, role: Role, index: Index) -> _Finding:
+    # An id that two lists name stands for a row in each, and so does a row with two keys.
+    entries = list(product([given.splits, *given.overlaps], index.lines))
+    splits = np.concatenate([codes for codes, _ in entries])
+    index = Index(index.keys, np.concatenate([line.codes for _, line in entries]))
+    leaking = np.flatnonzero(index.per_row(crossing(index, splits), False) & (splits >= 0))
+    leaking = leaking[np.argsort(_places(given)[splits[leaking]], kind="stable")]
+    rows = leaking % len(given.rows)
+    keys, ids = index.keys.take(index.codes[leaking]).to_list(), given.rows.ids.take(rows).to_list()
+    found: defaultdict[Key, dict[str, dict[Key, int]]] = defaultdict(dict)
+    names = named(given.names, splits[leaking]).tolist()
+    for key, name, row_id, row in zip(keys, names, ids, rows.tolist(), strict=True):
+        found[key].setdefault(name, {})[row_id] = row
+    in_order, role_name, are_ids = sorted(found, key=str), given.rows.role_name(role), role == ID
+    leaks = []
+    for key in in_order:
+        sides = {name: list(side) for name, side in found[key].items()}
+        key_as_written = next(iter(sides.values()))[0] if are_ids else key
+        leaks.append(Leak(role_name, key_as_written, sides))
+    examples = [[next(iter(side.values())) for side in found[key].values()] for key in in_order[:ON_PAGE]]
+    affected = _marked(len(given.rows), rows)
+    if given.rows.examples is not None and role not in (ID, *FILE_ROLES):
+        affected &= given.rows.examples  # a mask counts only where it is itself torn from its image
+    return _Finding({ID: Kind.ID, CONTENT: Kind.COPY}.get(role, Kind.KEY), leaks, affected, examples)
+
+
+def _near_rows(given: GivenSplit, pairs: Pairs) -> _Finding:
+    """Closest first. Pairs that a key has shown already are left out."""
     crosses = given.splits[pairs.first] != given.splits[pairs.second]
+    affected = _marked(len(given.rows), np.concatenate([pairs.first[crosses], pairs.second[crosses]]))
     for index in (given.rows.ids.index, *given.rows.links.values()):
         for line in index.lines:
             crosses &= (line.codes[pairs.first] != line.codes[pairs.second]) | (
@@ -115,50 +241,68 @@ def _near_leaks(given: GivenSplit, pairs: Pairs) -> Iterator[Leak]:
             )
     pairs = pairs[crosses].distinct()
     pairs = pairs[np.argsort(-pairs.similarity, kind="stable")]
-    sides = (
-        zip(named(given.names, given.splits[rows]), given.rows.ids.take(rows).to_list(), strict=True)
-        for rows in (pairs.first, pairs.second)
-    )
-    for first, second, similarity in zip(*sides, pairs.similarity.tolist(), strict=True):
-        ids = dict([first, second])
-        in_order = {name: [ids[name]] for name in reading_order(ids)}
-        yield Leak(NEAR, next(iter(in_order.values()))[0], in_order, similarity)
-
-
-def _future_in_train(given: GivenSplit, times: pl.Series) -> Iterator[Leak]:
-    """With no split named train, the one that starts first is trained on."""
-    members = {
-        name: given.splits == code for code, name in enumerate(given.names) if (given.splits == code).any()
-    }
-    starts: dict[str, Any] = {name: times.filter(rows).min() for name, rows in members.items()}
-    train, *held_out = sorted(starts, key=lambda name: (name != "train", starts[name]))
-    for name in held_out:
-        if (is_later := members[train] & (times > starts[name]).to_numpy()).any():
-            first = given.rows.ids.take(members[name] & (times == starts[name]).to_numpy())
-            yield Leak(
-                "time",
-                str(starts[name]),
-                {train: given.rows.ids.take(is_later).to_list(), name: first.to_list()},
-            )
-
-
-def _leaks(given: GivenSplit, role: Role, index: Index) -> Iterator[Leak]:
-    # An id that two lists name stands for a row in each, and so does a row with two keys.
-    entries = list(product([given.splits, *given.overlaps], index.lines))
-    splits, rows = (
-        np.concatenate([codes for codes, _ in entries]),
-        np.tile(np.arange(len(given.rows)), len(entries)),
-    )
-    index = Index(index.keys, np.concatenate([line.codes for _, line in entries]))
-    leaking = np.flatnonzero(index.per_row(crossing(index, splits), False) & (splits >= 0))
-    keys, ids = index.keys.take(index.codes[leaking]).to_list(), given.rows.ids.take(rows[leaking]).to_list()
-    found: dict[Key, dict[str, list[Key]]] = {}
-    for key, code, row_id in zip(keys, splits[leaking], ids, strict=True):
-        found.setdefault(key, {}).setdefault(given.names[code], []).append(row_id)
-    for key in sorted(found, key=str):
-        key_as_written = next(iter(found[key].values()))[0] if role == ID else key
-        yield Leak(
-            given.rows.role_name(role),
-            key_as_written,
-            {name: list(dict.fromkeys(found[key][name])) for name in reading_order(found[key])},
+    places = _places(given)[given.splits]
+    in_order = places[pairs.first] < places[pairs.second]
+    ends = np.where(in_order, [pairs.first, pairs.second], [pairs.second, pairs.first])
+    names = [named(given.names, given.splits[rows]).tolist() for rows in ends]
+    ids = [given.rows.ids.take(rows).to_list() for rows in ends]
+    leaks = [
+        Leak(NEAR, first_id, {first: [first_id], second: [second_id]}, similarity)
+        for first, second, first_id, second_id, similarity in zip(
+            *names, *ids, pairs.similarity.tolist(), strict=True
         )
+    ]
+    return _Finding(Kind.NEAR, leaks, affected, ends.T[:ON_PAGE].tolist())
+
+
+def _future_in_train(given: GivenSplit, times: pl.Series, members: dict[str, Mask], train: str) -> _Finding:
+    """A held-out row is affected if it is earlier than a training row."""
+    starts: dict[str, Any] = {
+        name: times.filter(rows).min() for name, rows in members.items() if name != train
+    }
+    is_overtaken = (times < times.filter(members[train]).max()).to_numpy()
+    leaks, examples, affected = [], [], is_overtaken & _any(len(times), map(members.__getitem__, starts))
+    for name in sorted(starts, key=starts.__getitem__):
+        if (is_later := members[train] & (times > starts[name]).to_numpy()).any():
+            is_first = members[name] & (times == starts[name]).to_numpy()
+            later, first = (given.rows.ids.take(rows).to_list() for rows in (is_later, is_first))
+            leaks.append(Leak("time", str(starts[name]), {train: later, name: first}))
+            examples.append([int(is_later.argmax()), int(is_first.argmax())])
+            affected |= is_later
+    return _Finding(Kind.TIME, leaks, affected, examples)
+
+
+def _contents(given: GivenSplit, loaded: Loaded | None) -> Contents:
+    near, found = given.rows.near, given.near
+    if near is not None and found is not None and found.kind != "vectors":
+        return Contents([near.values], near.base, are_files=found.kind == "images")
+    return Contents() if loaded is None else Contents.of(loaded)
+
+
+def _section(finding: _Finding, held_out: Mask, contents: Contents) -> Section:
+    previews = iter(contents.previews([row for rows in finding.examples for row in rows]))
+    exhibits = [
+        Exhibit(leak, list(islice(previews, len(rows))))
+        for leak, rows in zip(finding.leaks, finding.examples, strict=False)
+    ]
+    return Section(finding.kind, len(finding.leaks), _count(finding.affected & held_out), exhibits)
+
+
+def _places(given: GivenSplit) -> Positions:
+    """Where each split comes in the reading order."""
+    in_order = reading_order(given.names)
+    return np.array([in_order.index(name) for name in given.names])
+
+
+def _any(length: int, masks: Iterable[Mask]) -> Mask:
+    return reduce(np.logical_or, masks, np.zeros(length, bool))
+
+
+def _marked(length: int, rows: Positions) -> Mask:
+    mask = np.zeros(length, bool)
+    mask[rows] = True
+    return mask
+
+
+def _count(mask: Mask) -> int:
+    return int(np.count_nonzero(mask))

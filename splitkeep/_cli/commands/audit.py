@@ -1,18 +1,23 @@
 """`splitkeep audit`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import splitkeep as sk
 from splitkeep._cli.command import Report
 from splitkeep._cli.file_flags import FileFlags
-from splitkeep._cli.flags import OptionalDataPath
+from splitkeep._cli.flags import OptionalDataPath, flag
 from splitkeep._cli.given_flags import GivenFlags
 from splitkeep._cli.setting_flags import SettingFlags
+from splitkeep._results.display.pages import page_path
 
 
 def audit(
     data: OptionalDataPath = None,
     *,
+    html: Annotated[
+        Path | None, flag("Also writes a page that shows the leaks side by side.", "FILE")
+    ] = None,
     given: GivenFlags,
     settings: Annotated[dict[str, Any], SettingFlags(sk.audit)],
     file: FileFlags,
@@ -20,7 +25,10 @@ def audit(
     """Find leaks in anyone's split.
 
     It needs no manifest. The split comes from a column (--split), from lists of ids (--list), or from a
-    folder's train, val and test subfolders. Exits with 1 if an id, group or content crosses splits.
+    folder's train, val and test subfolders. Exits with 1 if anything leaks.
     """
+    page = html and page_path(html)
     found = sk.audit(data and file.open(data), **given.settings(data, file), **settings)
-    return Report(found, found.to_dict(), found.ok)
+    if page:
+        found.write_html(page)
+    return Report(f"{found}\n\nWrote {html}." if html else found, found.to_dict(), found.ok)

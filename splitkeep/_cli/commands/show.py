@@ -4,14 +4,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import splitkeep as sk
-from splitkeep._base.atomic import replacing
-from splitkeep._base.wording import brief
 from splitkeep._cli.command import Report
 from splitkeep._cli.file_flags import FileFlags
 from splitkeep._cli.flags import flag
 from splitkeep._cli.setting_flags import SettingFlags
 from splitkeep._cli.subject import Subject
 from splitkeep._results.display.html import as_page
+from splitkeep._results.display.pages import page_path, write_page
 
 
 def show(
@@ -25,11 +24,8 @@ def show(
 
     Without the data, the counts are those of the latest freeze.
     """
-    if html and html.suffix.lower() not in (".html", ".htm"):
-        raise sk.SplitkeepError(f"{brief(str(html))} cannot be a page. End its name in .html.")
+    page = html and page_path(html)
     summary = subject.read(settings, file).summary()
-    if html:
-        html.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(html) as page:
-            page.write(as_page(summary).encode())
+    if page:
+        write_page(page, as_page(summary))
     return Report(f"{summary}\n\nWrote {html}." if html else summary, summary.to_dict())
