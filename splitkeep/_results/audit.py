@@ -27,6 +27,7 @@ from splitkeep._results.display.leaks import (
     Exhibit,
     Kind,
     Section,
+    chosen,
     leaks_as_html,
     leaks_as_page,
     verdict,
@@ -147,8 +148,8 @@ class _Finding(NamedTuple):
     kind: Kind
     leaks: list[Leak]
     affected: Mask
-    examples: list[list[int]]
-    """For the first leaks, a row in each of their splits."""
+    examples: list[tuple[Leak, list[int]]]
+    """The leaks that a page shows, each with a row in each of its splits."""
 
 
 def audited(given: GivenSplit, loaded: Loaded | None = None) -> Audit:
@@ -223,7 +224,10 @@ def _shared_keys(given: GivenSplit, role: Role, index: Index) -> _Finding:
         sides = {name: list(side) for name, side in found[key].items()}
         key_as_written = next(iter(sides.values()))[0] if are_ids else key
         leaks.append(Leak(role_name, key_as_written, sides))
-    examples = [[next(iter(side.values())) for side in found[key].values()] for key in in_order[:ON_PAGE]]
+    examples = [
+        (leak, [next(iter(side.values())) for side in found[key].values()])
+        for leak, key in zip(leaks[:ON_PAGE], in_order, strict=False)
+    ]
     affected = _marked(len(given.rows), rows)
     if given.rows.examples is not None and role not in (ID, *FILE_ROLES):
         affected &= given.rows.examples  # a mask counts only where it is itself torn from its image
@@ -233,7 +237,6 @@ def _shared_keys(given: GivenSplit, role: Role, index: Index) -> _Finding:
 def _near_rows(given: GivenSplit, pairs: Pairs) -> _Finding:
     """Closest first. Pairs that a key has shown already are left out."""
     crosses = given.splits[pairs.first] != given.splits[pairs.second]
-    affected = _marked(len(given.rows), np.concatenate([pairs.first[crosses], pairs.second[crosses]]))
     for index in (given.rows.ids.index, *given.rows.links.values()):
         for line in index.lines:
             crosses &= (line.codes[pairs.first] != line.codes[pairs.second]) | (
@@ -252,7 +255,8 @@ def _near_rows(given: GivenSplit, pairs: Pairs) -> _Finding:
             *names, *ids, pairs.similarity.tolist(), strict=True
         )
     ]
-    return _Finding(Kind.NEAR, leaks, affected, ends.T[:ON_PAGE].tolist())
+    examples = [(leaks[at], ends[:, at].tolist()) for at in chosen(Kind.NEAR, len(leaks), ON_PAGE)]
+    return _Finding(Kind.NEAR, leaks, _marked(len(given.rows), ends), examples)
 
 
 def _future_in_train(given: GivenSplit, times: pl.Series, members: dict[str, Mask], train: str) -> _Finding:
@@ -267,7 +271,7 @@ def _future_in_train(given: GivenSplit, times: pl.Series, members: dict[str, Mas
             is_first = members[name] & (times == starts[name]).to_numpy()
             later, first = (given.rows.ids.take(rows).to_list() for rows in (is_later, is_first))
             leaks.append(Leak("time", str(starts[name]), {train: later, name: first}))
-            examples.append([int(is_later.argmax()), int(is_first.argmax())])
+            examples.append((leaks[-1], [int(is_later.argmax()), int(is_first.argmax())]))
             affected |= is_later
     return _Finding(Kind.TIME, leaks, affected, examples)
 
@@ -280,11 +284,8 @@ def _contents(given: GivenSplit, loaded: Loaded | None) -> Contents:
 
 
 def _section(finding: _Finding, held_out: Mask, contents: Contents) -> Section:
-    previews = iter(contents.previews([row for rows in finding.examples for row in rows]))
-    exhibits = [
-        Exhibit(leak, list(islice(previews, len(rows))))
-        for leak, rows in zip(finding.leaks, finding.examples, strict=False)
-    ]
+    previews = iter(contents.previews([row for _, rows in finding.examples for row in rows]))
+    exhibits = [Exhibit(leak, list(islice(previews, len(rows)))) for leak, rows in finding.examples]
     return Section(finding.kind, len(finding.leaks), _count(finding.affected & held_out), exhibits)
 
 

@@ -3,9 +3,9 @@ import pickle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from near_samples import picture, sentence
 
 import splitkeep as sk
-from near_samples import picture, sentence
 from samples import PUBLISHED
 
 SETTINGS = {"split": "part", "id": "clip", "group": "source"}

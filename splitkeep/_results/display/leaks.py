@@ -1,4 +1,4 @@
-"""An audit as HTML: how many held-out rows are affected, then the first leaks of each kind side by side."""
+"""An audit as HTML: how many held-out rows are affected, then some leaks of each kind side by side."""
 
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from splitkeep._results.audit import Audit, Leak
 
 IN_NOTEBOOK = 6
-ON_PAGE = 50
+ON_PAGE = 60
 """Of each kind, so that many leaks of one never hide another."""
 _SIDES_SHOWN = 4
 _IDS_SHOWN = 3
@@ -58,6 +58,18 @@ class Section(NamedTuple):
     leaks: int
     affected: int
     exhibits: list[Exhibit]
+
+
+def chosen(kind: Kind, count: int, limit: int) -> list[int]:
+    """Which of `count` leaks to show. The furthest near-duplicates tell whether the threshold is right."""
+    if count <= limit:
+        return list(range(count))
+    furthest = _furthest(kind, limit)
+    return [*range(limit - furthest), *range(count - furthest, count)]
+
+
+def _furthest(kind: Kind, limit: int) -> int:
+    return limit // 3 if kind is Kind.NEAR else 0
 
 
 def verdict(audit: "Audit") -> str:
@@ -110,7 +122,7 @@ def _notes(audit: "Audit") -> Iterator[str]:
 
 
 def _section(section: Section, names: list[str], limit: int) -> str:
-    exhibits = section.exhibits[:limit]
+    exhibits = [section.exhibits[at] for at in chosen(section.kind, len(section.exhibits), limit)]
     title = {
         Kind.ID: "Shared ids",
         Kind.COPY: "Exact copies",
@@ -119,8 +131,10 @@ def _section(section: Section, names: list[str], limit: int) -> str:
         Kind.TIME: "Training on the future",
     }[section.kind]
     facts = f"{counted(section.leaks, 'leak')}, affecting {counted(section.affected, 'held-out row')}."
-    if len(exhibits) < section.leaks:
-        facts += f" These are the {'closest' if section.kind is Kind.NEAR else 'first'} {len(exhibits)}."
+    if section.leaks > limit:
+        furthest = _furthest(section.kind, limit)
+        which = f"closest {limit - furthest} and the furthest {furthest}" if furthest else f"first {limit}"
+        facts += f" These are the {which}."
     cards = "\n".join(_card(section.kind, exhibit, names) for exhibit in exhibits)
     return f'<h4>{escape(title)}</h4><p class="sk-faint">{facts}</p>\n<div class="sk-cards">{cards}</div>'
 

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from near_samples import sentence
+
 from splitkeep._results.display.differences import GAP, differences
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from near_samples import encoded, picture, sentence
 from PIL import Image
 from typer.testing import CliRunner
 
 import splitkeep as sk
-from near_samples import encoded, picture, sentence
 from splitkeep._cli import build_app
 
 
@@ -115,3 +115,14 @@ def test_only_a_page_is_overwritten():
     with pytest.raises(sk.SplitkeepError, match="End its name in .html"):
         sk.audit(split={"train": [1], "val": [1]}).write_html("data.csv")
     assert Path("data.csv").read_text() == "kept"
+
+
+def test_of_many_near_duplicates_the_closest_and_the_furthest_are_shown():
+    originals = np.eye(100, 101)
+    copies = originals + np.outer(np.linspace(0, 0.5, 100), np.eye(101)[-1])
+    parts = ["train"] * 100 + ["val"] * 100
+    report = sk.audit(range(200), split=parts, near=np.vstack([originals, copies]), similarity=0.85)
+    for page, count in ((page_of(report), 60), (report._repr_html_(), 6)):
+        shown = re.findall(r"Similarity ([\d.]+)", page)
+        assert (len(shown), shown[0], shown[-1]) == (count, "1.00", f"{report.leaks[-1].similarity:.2f}")
+        assert shown == sorted(shown, reverse=True)
