@@ -89,6 +89,20 @@ class Rows:
             group_names={role: name for role, name in self.group_names.items() if role in roles},
         )
 
+    def linked_among(self, chosen: Mask) -> "Rows":
+        """The other rows have no links, and are near none."""
+        if chosen.all():
+            return self
+        pairs = self.near_pairs
+        return replace(
+            self,
+            links={
+                role: Index(index.keys, np.where(chosen, index.codes, ABSENT))
+                for role, index in self.links.items()
+            },
+            near_pairs=None if pairs is None else pairs[chosen[pairs.first] & chosen[pairs.second]],
+        )
+
     def of_examples(self, splits: Codes) -> Codes:
         """The splits as sizes and classes count them, with none for a row that is no example."""
         return splits if self.examples is None else np.where(self.examples, splits, np.int8(NEW))
@@ -135,13 +149,21 @@ class Rows:
         """The draw of each chosen row's unit. It follows the unit's group, so it stays as the group grows."""
         if not self.links and not self.near_pairs:
             return self.ids.take(chosen).draws(salt)
-        one_key_a_row = (role for role in self.group_names if self.links[role].codes.ndim == 1)
-        index = self.roles[next(one_key_a_row, ID)]
+        return self.lowest_draws(units, salt)[units[chosen]]
+
+    def lowest_draws(self, units: Positions, salt: str, deciding: Mask | slice = slice(None)) -> Hashes:
+        """A draw for each unit, made from the lowest among its `deciding` rows."""
+        index = self.roles[self.drawn_role]
         lowest = draws = index.keys.draws(salt)
         if units is not index.codes:
             lowest = np.full(units.max() + 1, 2**64 - 1, draws.dtype)
-            np.minimum.at(lowest, units, draws[index.codes])
-        return mix(lowest)[units[chosen]]  # the lowest of many draws is low, which would order units by size
+            np.minimum.at(lowest, units[deciding], draws[index.codes[deciding]])
+        return mix(lowest)  # the lowest of many draws is low, which would order units by size
+
+    @property
+    def drawn_role(self) -> Role:
+        """The keys that units are drawn by: the first group with one key a row, or else the ids."""
+        return next((role for role in self.group_names if self.links[role].codes.ndim == 1), ID)
 
 
 def _components(ids: Index, links: list[Index], near: Pairs | None = None) -> Positions:

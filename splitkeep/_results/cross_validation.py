@@ -1,31 +1,16 @@
 """Folds as a scikit-learn splitter."""
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from splitkeep._base.arrays import Codes, Positions
+from splitkeep._base.arrays import Codes, Mask, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.taking import length
 from splitkeep._base.inputs import Indexable, Values
-from splitkeep._base.wording import few
+from splitkeep._core.folds import numbered_folds as numbered_folds
 from splitkeep._results.matching import check_aligned
 from splitkeep._results.split import Split
-
-_FOLD_NAME = re.compile(r"(?i)(?P<word>fold[ _-]?)?(?P<number>[0-9]+)")
-
-
-def numbered_folds(names: Collection[str]) -> dict[int, str]:
-    """The folds among some splits, by the number in their names: `fold1`, `Fold 1` or `1`."""
-    matches = [match for name in names if (match := _FOLD_NAME.fullmatch(name))]
-    # Beside `train` or `fold1`, a bare number names a hold-out, such as a year.
-    if "train" in names or any(match["word"] for match in matches):
-        matches = [match for match in matches if match["word"]]
-    folds = dict(sorted((int(match["number"]), match.string) for match in matches))
-    if len(folds) < len(matches):
-        raise SplitkeepError(f"Two of the folds {few(names)} have one number. Spell each in one way.")
-    return folds
 
 
 class CrossValidator:
@@ -39,10 +24,12 @@ class CrossValidator:
     [(4, 2), (4, 2), (4, 2)]
     """
 
-    def __init__(self, rows: Split, folds: Codes, count: int) -> None:
+    def __init__(self, rows: Split, splits: Codes, rounds: dict[int, Mask]) -> None:
         self.rows = rows
         """The rows of all folds."""
-        self._folds, self._count = folds, count
+        self._splits = splits
+        self._rounds = rounds
+        """For each split that is validated on, which ones are trained on."""
 
     def get_n_splits(
         self, X: Indexable | None = None, y: Values | None = None, groups: Values | None = None
@@ -54,7 +41,7 @@ class CrossValidator:
             y: Ignored.
             groups: Ignored.
         """
-        return self._count
+        return len(self._rounds)
 
     def split(
         self, X: Indexable, y: Values | None = None, groups: Values | None = None
@@ -77,9 +64,9 @@ class CrossValidator:
             )
         check_aligned(self.rows._rows.only_ids(rows), X, is_vouched_for=True)
         return (
-            (np.flatnonzero(self._folds != fold), np.flatnonzero(self._folds == fold))
-            for fold in range(self._count)
+            (np.flatnonzero(is_train[self._splits]), np.flatnonzero(self._splits == val))
+            for val, is_train in self._rounds.items()
         )
 
     def __repr__(self) -> str:
-        return f"<CrossValidator: {self._count} folds of {len(self.rows):,} rows>"
+        return f"<CrossValidator: {len(self._rounds)} folds of {len(self.rows):,} rows>"

@@ -67,3 +67,32 @@ def test_adopted_folds_go_by_the_number_in_their_names(name):
 def test_years_beside_train_and_val_are_no_folds():
     splits = sk.adopt("s.json", list("abcd"), split=["train", "val", "2023", "2024"])
     assert splits.cv().rows.ids == ["a", "b"]
+
+
+DAYS = {"id": [f"r{n}" for n in range(100)], "day": np.random.default_rng(0).permutation(100)}
+
+
+def spans(splits):
+    """The first and last day of each round's train and val."""
+    cv = splits.cv()
+    days = cv.rows.take(DAYS["day"])
+    return [[(days[side].min(), days[side].max()) for side in sides] for sides in cv.split(days)]
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_folds_by_time_train_on_the_past_only(stored):
+    settings = {"id": "id", "time": "day", "ratios": sk.folds(3, test=0.25)}
+    if stored:
+        sk.freeze("s.json", DAYS, **settings)
+    splits = sk.load("s.json", DAYS["id"]) if stored else sk.split(DAYS, **settings)
+    assert spans(splits) == [[(0, 24), (25, 49)], [(0, 49), (50, 74)]]
+    assert splits.cv().get_n_splits() == 2
+    assert [split.name for split in splits.fold(1)] == ["fold0", "fold1"]
+    with pytest.raises(sk.SplitkeepError, match="no past.*'fold1', 'fold2'"):
+        splits.fold(0)
+
+
+def test_time_and_not_their_numbers_orders_the_folds():
+    splits = sk.split(DAYS, id="id", time="day", starts={"fold2": 40, "fold1": 60, "test": 80}, gap=5)
+    assert spans(splits) == [[(0, 34), (40, 54)], [(0, 54), (60, 74)]]
+    assert splits.fold(1)[0].name == "train+fold2"

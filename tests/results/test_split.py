@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
+from xxhash import xxh3_128_hexdigest, xxh64_intdigest
 
 import splitkeep as sk
 
@@ -95,3 +96,24 @@ def test_a_sample_of_a_sample_is_a_share_of_it():
 
 def test_a_first_sample_never_changes():
     assert sk.split(range(100))["train"].sample(0.1).ids == [2, 42, 45, 49, 59, 78, 94, 96]
+
+
+def test_difference(splits):
+    train, some = splits["train"], splits["train"].sample(0.5)
+    assert sorted((train - some).ids + some.ids) == sorted(train.ids)
+    assert (train - splits["val"]).ids == train.ids
+    assert len(train - train) == 0
+    with pytest.raises(sk.SplitkeepError, match="different calls"):
+        train - sk.split(range(60))["train"]
+
+
+@given(st.permutations(range(60)))
+def test_a_digest_names_the_members_in_any_order(splits, order):
+    train = sk.split(pd.DataFrame(COLUMNS).iloc[order], id="name", group="patient")["train"]
+    assert train.digest == splits["train"].digest == (train + train).digest
+    assert train.where(np.arange(60) != train.indices[0]).digest != train.digest
+
+
+def test_a_digest_is_as_documented(splits):
+    hashes = sorted(xxh64_intdigest(id.encode()) for id in splits["val"].ids)
+    assert splits["val"].digest == xxh3_128_hexdigest(np.array(hashes, "<u8").tobytes())
