@@ -6,7 +6,6 @@ from typing import Literal
 
 from splitkeep._base.errors import SplitkeepError, needs_extra
 from splitkeep._core.pins import NEW
-from splitkeep._core.roles import ID
 from splitkeep._core.rule import Rule
 from splitkeep._manifest.ledger import Ledger
 
@@ -14,8 +13,11 @@ with needs_extra("spark"):
     from pyspark.sql import Column, DataFrame
     from pyspark.sql import functions as F
 
-from .._join import SPLIT, By, GroupSpec, Join, KeySpec, plan_join
-from ._keys import key_text, refuse
+from .._columns import GroupSpec, KeySpec
+from .._join import SPLIT, Join, Lookup
+from .._planning import By, plan_join
+from ._keys import key_text, period, refuse, refuse_old_spark
+from ._pins import joined
 
 __all__ = ["assign"]
 
@@ -27,6 +29,8 @@ def assign(
     *,
     id: KeySpec | None = None,
     group: GroupSpec | None = None,
+    fixed: str | Literal[False] | None = None,
+    time: str | Literal[False] | None = None,
     by: By,
     unknown: Literal["error", "exclude"] = "error",
 ) -> DataFrame:
@@ -40,6 +44,8 @@ def assign(
             other names for them.
         group: The column that keeps rows together. Nest a list for a composite. A rule hashes it in place
             of the id, and a manifest supplies its own.
+        fixed: The column of fixed splits, if the manifest has another name for it. `False` skips its check.
+        time: The column of times, if the manifest has another name for it. `False` skips its check.
         by: A `Rule`, a `Manifest` or a manifest's path.
         unknown: With `"exclude"`, a row whose key is missing or unknown gets a null split.
 
@@ -56,20 +62,25 @@ def assign(
         raise SplitkeepError(
             f"The frame is a {type(frame).__module__}.{type(frame).__name__}. Pass a pyspark.sql.DataFrame."
         )
-    if int((version := frame.sparkSession.version).split(".")[0]) < 4:
-        raise SplitkeepError(f"Spark {version} cannot put keys in Unicode NFC. Use Spark 4.0 or newer.")
-    join = plan_join(frame.columns, id, group, by, unknown)
-    keys = (
-        key_text(names, frame.schema, join.excludes).alias(join.key(role))
-        for role, names in join.columns.items()
-    )
-    keyed = frame.select("*", *keys)
+    refuse_old_spark(frame)
+    join = plan_join(frame.columns, id, group, by, unknown, fixed=fixed, time=time)
+    keyed = frame.select("*", *(_key(join, lookup, frame) for lookup in join.lookups))
     split = _drawn(keyed, join, join.by) if isinstance(join.by, Rule) else _pinned(keyed, join, join.by)
     return split.drop(*(name for name in split.columns if name.startswith(join.prefix)))
 
 
+def _key(join: Join, lookup: Lookup, frame: DataFrame) -> Column:
+    if lookup.are_values:
+        raise SplitkeepError(
+            "The manifest's ids are digests of the rows' values, which Spark cannot compute. Use the Polars "
+            "adapter, or give the rows an id column and freeze a new manifest with it."
+        )
+    key = key_text(lookup.columns, frame.schema, join.excludes or lookup.may_be_missing)
+    return (F.coalesce(key, F.lit("")) if lookup.may_be_missing else key).alias(join.key(lookup))
+
+
 def _drawn(keyed: DataFrame, join: Join, rule: Rule) -> DataFrame:
-    keys = [F.col(join.key(role)) for role in join.columns]
+    keys = [F.col(join.key(lookup)) for lookup in join.lookups]
     draw = join.draw
     # Spark's integers are signed. With the sign bit flipped, they compare as the unsigned draws do.
     drawn = keyed.select("*", F.xxhash64(F.lit(str(rule.salt)), keys[-1]).bitwiseXOR(_SIGN_BIT).alias(draw))
@@ -81,15 +92,14 @@ def _drawn(keyed: DataFrame, join: Join, rule: Rule) -> DataFrame:
 
 
 def _pinned(keyed: DataFrame, join: Join, ledger: Ledger) -> DataFrame:
-    for role in join.columns:
-        key, pinned_key = join.key(role), f"{join.key(role)}_pinned"
-        with needs_extra("spark"):
-            table = join.pins(ledger, role).rename({key: pinned_key}).to_arrow()
-        keyed = keyed.join(keyed.sparkSession.createDataFrame(table), F.col(key) == F.col(pinned_key), "left")
-    codes = {role: F.coalesce(join.code(role), F.lit(NEW)) for role in join.pinned_roles(ledger)}
+    if join.time is not None and (timeline := ledger.recipe.timeline):
+        keyed = keyed.select("*", period(timeline, join.time, keyed.schema).alias(join.period))
+    for lookup in join.lookups:
+        keyed = joined(keyed, join.pins(ledger, lookup), lookup.columns)
+    codes = {lookup: F.coalesce(join.code(lookup), F.lit(NEW)) for lookup in join.coded(ledger)}
     placed, refusals = join.judge(ledger, codes)
-    name: Column = F.when(placed, F.array(*map(F.lit, ledger.names))[codes[ID]])
+    name: Column = F.when(placed, F.array(*map(F.lit, ledger.names))[codes[join.lookups[0]]])
     for refusal in reversed(refusals):
-        keys = [F.col(join.key(role)) for role in refusal.roles]
+        keys = [F.col(join.key(lookup)) for lookup in refusal.keys]
         name = F.when(refusal.rows, refuse(refusal.problem, keys, refusal.remedy)).otherwise(name)
     return keyed.select("*", name.alias(SPLIT))

@@ -19,6 +19,7 @@ def spark(tmp_path_factory):
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "America/New_York",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }
@@ -30,6 +31,11 @@ def spark(tmp_path_factory):
     session.sparkContext.setLogLevel("OFF")
     yield session
     session.stop()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "splits.json"
 
 
 class Polars:
@@ -59,8 +65,11 @@ class Spark(Polars):
         self.session, self.assign = session, assign
 
     def frame(self, table):
+        from pyspark.sql.pandas.types import from_arrow_schema
+
         plain = pl.DataFrame(table).cast({pl.selectors.categorical() | pl.selectors.enum(): pl.String})
-        return self.session.createDataFrame(plain.to_arrow())
+        arrow = plain.to_arrow()
+        return self.session.createDataFrame(arrow, from_arrow_schema(arrow.schema, prefer_timestamp_ntz=True))
 
     def collect(self, frame):
         return pl.from_arrow(frame.toArrow())

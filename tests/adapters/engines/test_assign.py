@@ -17,16 +17,18 @@ VECTORS = json.loads((Path(__file__).parents[2] / "vectors.json").read_text())
 # With so many splits, a key that is read wrongly is all but sure to land in another.
 FINE = sk.Rule(sk.folds(50))
 RULE = sk.Rule({"train": 0.6, "val": 0.2, "test": 0.2})
+# Among them are the hours that the tests' Spark session, in New York, skips and repeats.
+MOMENTS = pl.Series(
+    [
+        *("2024-03-10T02:30:00", "2024-11-03T05:30:00", "2024-11-03T06:30:00", "2024-01-01T00:00:00"),
+        *("2024-01-01T00:00:00.12", "1969-12-31T23:59:59.000001", "1500-01-01T10:00:10"),
+    ]
+).str.to_datetime("%FT%T%.f", time_unit="us")
 
 
 def visits(count=60):
     n = pl.int_range(count)
     return pl.select(scan=pl.format("p{}_s{}", n // 3, n), patient=pl.format("p{}", n // 3), site=n // 6)
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "splits.json"
 
 
 @pytest.mark.parametrize("number", range(len(VECTORS["ratios"])))
@@ -52,6 +54,8 @@ def test_vectors(engine, number):
         pl.Series([Decimal(2**70), Decimal(2**63 + 1), Decimal(-3)]),
         pl.Series([Decimal("1200.00"), Decimal("0.00")]),
         pl.Series([datetime.date(2024, 2, 29), datetime.date(1, 1, 1), datetime.date(1582, 10, 10)]),
+        MOMENTS,
+        MOMENTS.dt.replace_time_zone("UTC").dt.convert_time_zone("Asia/Tokyo"),
         pl.Series(["b", "cafe\u0301", "7"], dtype=pl.Categorical),
         pl.Series(["b", "a"], dtype=pl.Enum(["a", "b"])),
         pl.Series([b"abc", "cafe\u0301".encode()]),
@@ -111,7 +115,6 @@ def test_a_value_that_is_no_key_is_refused_even_when_excluding(engine, keys, pro
     ("value", "problem"),
     [
         (True, "is a boolean"),
-        (datetime.datetime(2024, 1, 1), "is a timestamp"),
         (datetime.timedelta(1), "cannot be a key"),
         ([1, 2], "list its parts as columns"),
     ],
@@ -242,6 +245,8 @@ def test_a_split_column_is_never_overwritten(engine, name):
         (None, {"id": [1, 2]}, "Pass a column's name"),
         (None, {"id": []}, "1 to 16 parts"),
         (None, {"group": ["site", "patient"]}, "nest the columns"),
+        (None, {"group": sk.any_of("site", "patient")}, "cannot follow links"),
+        (None, {"id": "scan", "time": "site"}, "only for a manifest that was frozen with it"),
         (None, {"id": "scan", "unknown": "train"}, "'error' or 'exclude'"),
         (None, {"id": "scan", "by": {"train": 1}}, r"Pass sk.Rule\(ratios\)"),
         (None, {"by": "absent.json"}, "absent.json"),

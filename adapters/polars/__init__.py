@@ -1,7 +1,5 @@
 """A `split` column for a Polars frame of any size."""
 
-from contextlib import suppress
-from functools import partial
 from typing import Literal, TypeVar
 
 import polars as pl
@@ -9,22 +7,21 @@ import polars as pl
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import hash_expression, salt_seed
 from splitkeep._base.wording import SHOWN, few
-from splitkeep._core.key_rules import BLANK, BOOLEAN, TIMESTAMP, read_keys
-from splitkeep._core.keys import SEPARATOR, Keys
+from splitkeep._core.keys import Keys
 from splitkeep._core.pins import NEW
 from splitkeep._core.ratios import reading_order
-from splitkeep._core.roles import ID, Role
 from splitkeep._core.rule import Rule
 from splitkeep._core.stateless import refuse_selected
 from splitkeep._manifest.ledger import Ledger
 
-from ._join import SPLIT, UNUSABLE_TYPE, By, GroupSpec, Join, KeySpec, described, plan_join, unusable
+from .._columns import GroupSpec, KeySpec
+from .._join import SPLIT, Join, Lookup
+from .._planning import By, plan_join
+from ._keys import key_text, period, values_digest
 
 __all__ = ["assign"]
 
 Frame = TypeVar("Frame", pl.LazyFrame, pl.DataFrame)
-
-_TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum, pl.Binary)
 
 
 def assign(
@@ -32,6 +29,8 @@ def assign(
     *,
     id: KeySpec | None = None,
     group: GroupSpec | None = None,
+    fixed: str | Literal[False] | None = None,
+    time: str | Literal[False] | None = None,
     by: By,
     unknown: Literal["error", "exclude"] = "error",
 ) -> Frame:
@@ -43,37 +42,40 @@ def assign(
             other names for them.
         group: The column that keeps rows together. Nest a list for a composite. A rule hashes it in place
             of the id, and a manifest supplies its own.
+        fixed: The column of fixed splits, if the manifest has another name for it. `False` skips its check.
+        time: The column of times, if the manifest has another name for it. `False` skips its check.
         by: A `Rule`, a `Manifest` or a manifest's path.
         unknown: With `"exclude"`, a row whose key is missing or unknown gets a null split.
 
     Raises:
-        LeakError: An id and its group are pinned to different splits.
+        LeakError: An id is pinned to one split, and its group, fixed split or time says another.
         SplitkeepError: A column is absent or of the wrong type, or a key is missing or unknown. For a lazy
             frame, a bad row raises when the query runs.
 
     >>> assign(pl.DataFrame({"id": [0, 100]}), id="id", by=sk.Rule({"train": 0.8, "test": 0.2})).rows()
     [(0, 'train'), (100, 'test')]
     """
-    if isinstance(frame, pl.DataFrame):
-        assigned = assign(frame.lazy(), id=id, group=group, by=by, unknown=unknown).collect()
-        if isinstance(by, Rule):
-            _refuse_second_draw(assigned, plan_join(frame.columns, id, group, by, unknown), by)
-        return assigned
-    if not isinstance(frame, pl.LazyFrame):
+    if not isinstance(frame, pl.LazyFrame | pl.DataFrame):
         raise SplitkeepError(
             f"The frame is a {type(frame).__module__}.{type(frame).__name__}. Pass a Polars LazyFrame or "
             "DataFrame, such as pl.scan_parquet(path)."
         )
     schema = frame.collect_schema()
-    join = plan_join(schema.names(), id, group, by, unknown)
-    keyed = frame.with_columns(_key(join, role, schema) for role in join.columns)
+    join = plan_join(schema.names(), id, group, by, unknown, fixed=fixed, time=time)
+    keyed = frame.lazy().with_columns(_key(join, lookup, schema) for lookup in join.lookups)
     split = _drawn(keyed, join, join.by) if isinstance(join.by, Rule) else _pinned(keyed, join, join.by)
-    return split.drop(pl.selectors.starts_with(join.prefix))
+    split = split.drop(pl.selectors.starts_with(join.prefix))
+    if isinstance(frame, pl.LazyFrame):
+        return split
+    assigned = split.collect()
+    if isinstance(by, Rule):
+        _refuse_second_draw(assigned, join, by)
+    return assigned
 
 
 def _refuse_second_draw(assigned: pl.DataFrame, join: Join, rule: Rule) -> None:
     """Counts keys and not rows, as `sk.split` does."""
-    drawn_by = pl.nth([assigned.get_column_index(name) for name in list(join.columns.values())[-1]])
+    drawn_by = pl.nth([assigned.get_column_index(name) for name in join.lookups[-1].columns])
     splits = assigned.lazy().select(drawn_by, SPLIT).drop_nulls(SPLIT).unique().collect()[SPLIT]
     refuse_selected(
         rule, splits.cast(pl.String).cast(pl.Enum(rule.names)).to_physical().cast(pl.Int8).to_numpy()
@@ -81,7 +83,7 @@ def _refuse_second_draw(assigned: pl.DataFrame, join: Join, rule: Rule) -> None:
 
 
 def _drawn(keyed: pl.LazyFrame, join: Join, rule: Rule) -> pl.LazyFrame:
-    keys = [pl.col(join.key(role)) for role in join.columns]
+    keys = [pl.col(join.key(lookup)) for lookup in join.lookups]
     draw = join.draw
     ends = pl.Series([end for end in rule.ends if end < 2**64], dtype=pl.UInt64)
     code = pl.sum_horizontal(0, *(pl.col(draw) >= pl.lit(end, pl.UInt64) for end in ends))
@@ -91,19 +93,22 @@ def _drawn(keyed: pl.LazyFrame, join: Join, rule: Rule) -> pl.LazyFrame:
 
 
 def _pinned(keyed: pl.LazyFrame, join: Join, ledger: Ledger) -> pl.LazyFrame:
-    for role in join.columns:
-        keyed = keyed.join(join.pins(ledger, role).lazy(), join.key(role), "left", maintain_order="left")
-    codes = {role: pl.col(join.code(role)).fill_null(NEW) for role in join.pinned_roles(ledger)}
+    if join.time is not None and (timeline := ledger.recipe.timeline):
+        keyed = keyed.with_columns(period(timeline, join.time, keyed.collect_schema()).alias(join.period))
+    for lookup in join.lookups:
+        pins = join.pins(ledger, lookup).cast({join.key(lookup): pl.String})
+        keyed = keyed.join(pins.lazy(), join.key(lookup), "left", maintain_order="left")
+    codes = {lookup: pl.col(join.code(lookup)).fill_null(NEW) for lookup in join.coded(ledger)}
     placed, refusals = join.judge(ledger, codes)
 
     def checked(batch: pl.Series) -> pl.Series:
         rows = batch.struct.unnest()
         for refusal in refusals:
             if len(refused := rows.filter(refusal.rows).head(SHOWN + 1)):
-                keys = [Keys(refused[join.key(role)], 0).to_list() for role in refusal.roles]
+                keys = [Keys(refused[join.key(lookup)], 0).to_list() for lookup in refusal.keys]
                 shown = few(keys[0] if len(keys) == 1 else zip(*keys, strict=True))
                 raise refusal.error(f"{refusal.problem}: {shown}. {refusal.remedy}.")
-        return rows.select(pl.when(placed).then(codes[ID])).to_series()
+        return rows.select(pl.when(placed).then(codes[join.lookups[0]])).to_series()
 
     working = pl.struct(pl.selectors.starts_with(join.prefix))
     return keyed.with_columns(
@@ -117,37 +122,11 @@ def _named(names: tuple[str, ...], code: pl.Expr) -> pl.Expr:
     return by_code.alias(SPLIT)
 
 
-def _key(join: Join, role: Role, schema: pl.Schema) -> pl.Expr:
-    """The key's text, or null where a part is missing and that is allowed."""
-    parts = []
-    for name in join.columns[role]:
-        _check_type(name, schema[name])
-        column = pl.nth(schema.names().index(name))  # pl.col would read some names as patterns
-        texts = partial(_texts, name=name, excludes=join.excludes)
-        parts.append(column.map_batches(texts, pl.String, is_elementwise=True))
-    return (pl.concat_str(parts, separator=SEPARATOR) if parts[1:] else parts[0]).alias(join.key(role))
-
-
-def _check_type(name: str, dtype: pl.DataType) -> None:
-    if dtype == pl.Boolean:
-        raise unusable(name, dtype, BOOLEAN)
-    if dtype == pl.Datetime:
-        raise unusable(name, dtype, TIMESTAMP)
-    if not (dtype.is_numeric() or dtype in (*_TEXT_TYPES, pl.Date, pl.Null)):
-        raise unusable(name, dtype, UNUSABLE_TYPE)
-
-
-def _texts(batch: pl.Series, name: str, excludes: bool) -> pl.Series:
-    column = batch.alias("key")
-    if excludes and (missing := _missing(column)).any():
-        places = pl.select(pl.when(~missing).then((~missing).cum_sum().cast(pl.Int64) - 1)).to_series()
-        return _texts(column.filter(~missing), name, False).gather(places)
-    # A batch does not know where in the frame it stands.
-    return read_keys(column, described(name), numbered=False).texts
-
-
-def _missing(column: pl.Series) -> pl.Series:
-    if column.dtype in _TEXT_TYPES:
-        with suppress(pl.exceptions.PolarsError):  # `read_keys` names the bytes that are not UTF-8
-            return column.cast(pl.String).str.contains(BLANK).fill_null(True)
-    return column.is_nan().fill_null(True) if column.dtype.is_float() else column.is_null()
+def _key(join: Join, lookup: Lookup, schema: pl.Schema) -> pl.Expr:
+    if lookup.are_values:
+        key = values_digest(lookup.columns, schema)
+    elif lookup.may_be_missing:
+        key = key_text(lookup.columns, schema, excludes=True).fill_null("")
+    else:
+        key = key_text(lookup.columns, schema, join.excludes)
+    return key.alias(join.key(lookup))
