@@ -1,29 +1,16 @@
 """`export`: the stored splits as files for other tools."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Literal
-
-import numpy as np
-import polars as pl
 
 from splitkeep._api.habits import teaching
 from splitkeep._api.load import load
-from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike
-from splitkeep._base.paths import as_path
-from splitkeep._export.ids import export_lists, export_table
-from splitkeep._export.members import members_of
-from splitkeep._export.placement import refuse_among_parts, refuse_inside
+from splitkeep._export.job import Job, one_form
 from splitkeep._export.result import Export
-from splitkeep._export.rows import export_file_rows, export_memory_rows
-from splitkeep._export.trees import export_tree
 from splitkeep._input.arguments import settings_among
-from splitkeep._input.files.file import File
-from splitkeep._input.folders.rows import Folder
-from splitkeep._input.opening import Data, open_data
+from splitkeep._input.opening import Data
 from splitkeep._manifest.store import load_ledger, manifest_path
 from splitkeep._results.manifest import Manifest
 
@@ -38,6 +25,7 @@ def export(
     links: PathLike | None = None,
     rows: PathLike | None = None,
     copies: PathLike | None = None,
+    yolo: PathLike | None = None,
     fold: int | None = None,
     root: PathLike | None = None,
     revision: int | None = None,
@@ -46,6 +34,8 @@ def export(
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
     content: ColumnSpec | None = None,
+    fixed: ColumnSpec | None = None,
+    time: ColumnSpec | None = None,
     stratify: ColumnSpec | None = None,
     row_numbers: bool | None = None,
 ) -> Export:
@@ -59,6 +49,7 @@ def export(
         links: A folder for `train/`, `val/`, ... of symbolic links to the files.
         rows: A folder for one file a split, with the whole rows in the data's own format.
         copies: A folder for the tree of `links`, as real files.
+        yolo: A folder for images, labels and a `data.yaml`, from a YOLO or VOC tree or a COCO file.
         fold: The fold to write as val. The other folds become train.
         root: The folder in which the ids are paths, if that is not `data`.
         revision: The splits as they were then.
@@ -67,6 +58,8 @@ def export(
         id: The ids, if the manifest got them as values.
         group: The groups, if the manifest got them as values.
         content: The contents, if the manifest got them as values.
+        fixed: The fixed splits, if the manifest got them as values.
+        time: The times, if the manifest got them as values.
         stratify: The classes, if the manifest got them as values.
         row_numbers: `False` says that ids which count up from 0 or 1 are real ids.
 
@@ -81,47 +74,14 @@ def export(
     {'train': 4, 'val': 1}
     """
     settings = settings_among(locals())
-    form, out = _one_form(table=table, lists=lists, links=links, rows=rows, copies=copies)
-    data = list(data) if isinstance(data, Iterator) else data
-    source = None if data is None else open_data(data, manifest_path(path))
-    if form == "rows" and (source is None or isinstance(source, Folder)):
-        raise SplitkeepError(
-            Hint("{} needs a table as the data. For a folder, pass {}.", Option("rows"), Option("copies"))
-        )
-    if form == "rows" and isinstance(source, pl.LazyFrame):
-        data = source.collect()  # a second run of a query need not give the rows in the same order
-    stamp = source.stamp() if isinstance(source, File) else ()
+    places = {"table": table, "lists": lists, "links": links, "rows": rows, "copies": copies, "yolo": yolo}
+    job = Job(*one_form(places), fold, root, raw)
+    if yolo is not None:
+        job = replace(job, recipe=load_ledger(manifest_path(path)).recipe)
     if data is None:
-        members = members_of(manifest_as_of(path, revision), fold)
-    else:
-        members = members_of(load(path, data, revision=revision, unknown=unknown, **settings), fold)
-
-    folder = source.path if isinstance(source, Folder) else None
-    files_root = folder if root is None else as_path(root)
-    if members.are_files and (data_folder := folder or files_root):
-        refuse_inside(out, data_folder)
-    report = Export(out, {}, excluded=int(np.count_nonzero(members.codes < 0)))
-    if form == "rows" and isinstance(source, File):
-        return replace(report, sizes=export_file_rows(members, out, source, stamp, raw))
-    if form == "rows":
-        return replace(report, sizes=export_memory_rows(members, out, data))
-    if form == "table":
-        if isinstance(source, File):
-            refuse_among_parts([out], source)
-        sizes = export_table(members, out, raw)
-    elif form == "lists":
-        sizes = export_lists(members, out, files_root)
-    elif files_root is None:
-        raise SplitkeepError(
-            Hint(
-                "{} needs files. Pass the folder as the data, or name it with {}.",
-                Option(form),
-                Option("root"),
-            )
-        )
-    else:
-        sizes = export_tree(members, out, files_root, as_copies=form == "copies")
-    return replace(report, sizes=sizes, annotations=len(members.table) - sum(sizes.values()))
+        return job.of_manifest(manifest_as_of(path, revision))
+    loading = partial(load, path, revision=revision, unknown=unknown, **settings)
+    return job.of_data(data, loading, manifest_path(path))
 
 
 def manifest_as_of(path: PathLike, revision: int | None) -> Manifest:
@@ -129,10 +89,3 @@ def manifest_as_of(path: PathLike, revision: int | None) -> Manifest:
     if revision not in (None, ledger.revision):  # the tally counts the latest revision
         ledger = replace(ledger.as_of(revision), tally=None)
     return Manifest(ledger)
-
-
-def _one_form(**places: PathLike | None) -> tuple[str, Path]:
-    given = [(form, as_path(place)) for form, place in places.items() if place is not None]
-    if len(given) != 1:
-        raise SplitkeepError(Hint("Say what to write: one of {}, {}, {}, {} and {}.", *map(Option, places)))
-    return given[0]

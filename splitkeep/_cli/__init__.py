@@ -17,6 +17,7 @@ from splitkeep._cli.commands.forget import forget
 from splitkeep._cli.commands.freeze import freeze
 from splitkeep._cli.commands.merge import merge
 from splitkeep._cli.commands.show import show
+from splitkeep._cli.commands.split import split
 
 
 def main() -> None:
@@ -34,7 +35,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_splitkeep)
-    for command in (freeze, show, check, export, audit, adopt, diff, merge, forget):
+    for command in (freeze, show, check, export, audit, adopt, diff, merge, forget, split):
         app.command()(as_command(command))
     return app
 

@@ -20,8 +20,9 @@ def refuse_inside(out: Path, data: Path) -> None:
 
 
 def refuse_among_parts(outs: Iterable[Path], data: File) -> None:
+    places = [place for place in data._given if isinstance(place, Path)]
     for out in outs:
-        for given in data._given:
+        for given in places:
             if given.is_dir():
                 refuse_inside(out, given)
             elif is_glob(given) and _matches(out.resolve().parts, given.resolve().parts):

@@ -16,19 +16,20 @@ from splitkeep._export.files import drafts_for, write_files
 from splitkeep._export.formulas import refuse_formulas
 from splitkeep._export.members import Members, Sizes
 from splitkeep._export.placement import refuse_among_parts
-from splitkeep._input.files.file import File, Stamp
+from splitkeep._input.files.file import File
+from splitkeep._input.files.parts import Stamp
 
 
 def export_file_rows(members: Members, folder: Path, file: File, stamp: Stamp, raw: bool) -> Sizes:
     """`stamp` was taken before the members were read."""
     names, origin = _file_names(members, file.rows_suffix()), members.rows.origin
     refuse_among_parts((folder / name for name in names), file)
-    sources = [os.fsencode(path).decode() for path in file.paths]
+    sources = [os.fsencode(path).decode() for path in file.paths if isinstance(path, Path)]
     with _drafting(folder, names, sources) as streams:
         columns = [*origin.id_columns, *sorted(origin.other_columns)]
         file.write_rows(members.codes, streams, columns=columns, stamp=stamp)
         # A workbook knows its texts from its formulas, and the CSV files made from it do not.
-        if not raw and file._format(file._parts()[0]).written_as == ".csv":
+        if not raw and file._parts().format.written_as == ".csv":
             for stream in streams:
                 stream.seek(0)
                 refuse_formulas(pl.read_csv(stream.read(), has_header=False, infer_schema=False))

@@ -39,6 +39,14 @@ def as_text(name: bytes) -> str:
         raise SplitkeepError(f"The file name {brief(name)} is not UTF-8. Rename it.") from None
 
 
+def read_whole(path: str) -> bytes:
+    try:
+        with open(path.encode(), "rb", buffering=0) as file:
+            return file.readall()
+    except OSError as error:
+        raise unreadable(path.encode(), error) from error
+
+
 def unreadable(path: bytes, error: OSError) -> SplitkeepError:
     return SplitkeepError(f"Cannot read {_shown(path)}: {error.strerror}. Check its path and permissions.")
 

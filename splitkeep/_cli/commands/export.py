@@ -11,9 +11,11 @@ from splitkeep._cli.flags import flag
 from splitkeep._cli.setting_flags import SettingFlags
 from splitkeep._cli.subject import Subject
 
+_PANEL = "What to write"
+
 
 def _form(help: str, metavar: str = "FOLDER") -> Any:
-    return flag(help, metavar, panel="What to write")
+    return flag(help, metavar, panel=_PANEL)
 
 
 @dataclass(frozen=True)
@@ -23,17 +25,23 @@ class Forms:
     lists: Annotated[Path | None, _form("train.txt, val.txt, ... of ids or paths.")] = None
     links: Annotated[Path | None, _form("train/, val/, ... of links to the files.")] = None
     copies: Annotated[Path | None, _form("train/, val/, ... of copies of the files.")] = None
+    yolo: Annotated[Path | None, _form("Images, labels and a data.yaml, from YOLO, VOC or COCO.")] = None
+
+
+@dataclass(frozen=True)
+class Manner:
+    fold: Annotated[int | None, _form("Writes this fold as val, and the others as train.", "N")] = None
+    root: Annotated[Path | None, _form("The folder in which the ids are paths, if that is not DATA.")] = None
+    raw: Annotated[
+        bool, flag("Lets a CSV hold texts that a spreadsheet would run.", None, "--raw", panel=_PANEL)
+    ] = False
 
 
 def export(
     subject: Subject,
     *,
     forms: Forms,
-    fold: Annotated[int | None, flag("Writes this fold as val, and the others as train.", "N")] = None,
-    root: Annotated[
-        Path | None, flag("The folder in which the ids are paths, if that is not DATA.", "FOLDER")
-    ] = None,
-    raw: Annotated[bool, flag("Lets a CSV hold texts that a spreadsheet would run.", None, "--raw")] = False,
+    manner: Manner,
     settings: Annotated[dict[str, Any], SettingFlags(sk.export)],
     file: FileFlags,
 ) -> Report:
@@ -44,11 +52,9 @@ def export(
     done = sk.export(
         subject.manifest_file,
         None if subject.data is None else file.open(subject.data),
-        fold=fold,
-        root=root,
         revision=subject.revision,
         unknown=subject.unknown,
-        raw=raw,
+        **asdict(manner),
         **asdict(forms),
         **settings,
     )

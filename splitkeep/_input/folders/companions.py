@@ -12,7 +12,7 @@ from splitkeep._core.known_files import KnownFiles
 from splitkeep._core.pins import NEW
 from splitkeep._input.folders.names import with_names
 from splitkeep._input.folders.pairing import Pairing, Pairs, same_key, units_of
-from splitkeep._input.folders.rules import Kind, Rule
+from splitkeep._input.folders.rules import Relation, Rule
 from splitkeep._input.purpose import Purpose
 
 
@@ -55,14 +55,14 @@ class Companions:
             rows[self._is_today[pairs.examples] & self._is_today[pairs.companions]] for rows in pairs
         )
         differ = ((keys.gather(examples) != keys.gather(companions)).any() for keys in groups)
-        return rule.kind is not Kind.ANNOTATION and any(differ)
+        return rule.kind is not Relation.ANNOTATION and any(differ)
 
     def links(self, stored: list[Rule], found: list[Rule], purpose: Purpose) -> Links:
         """A rule that a manifest lacks must not stop it from loading and growing, but `check` applies it."""
         if purpose is Purpose.CREATE:
             return Links(self._keys(self.units(found), found), found)
         if purpose in (Purpose.CHECK, Purpose.AMEND):
-            stored, found = stored + _firm(found), [rule for rule in found if rule.kind is Kind.NAMESAKE]
+            stored, found = stored + _firm(found), [rule for rule in found if rule.kind is Relation.NAMESAKE]
         splits, is_new = self._splits()
         units = self.units(stored + _firm(found))
         is_torn = _torn(units, splits)
@@ -112,7 +112,7 @@ class Companions:
 
 
 def _firm(rules: list[Rule]) -> list[Rule]:
-    return [rule for rule in rules if rule.kind is not Kind.NAMESAKE]
+    return [rule for rule in rules if rule.kind is not Relation.NAMESAKE]
 
 
 def _torn(units: Positions, splits: Codes) -> Mask:

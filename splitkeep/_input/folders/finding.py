@@ -13,7 +13,7 @@ from splitkeep._input.folders.layout import split_folders
 from splitkeep._input.folders.looks import Look
 from splitkeep._input.folders.pairing import Pairing, rows_of, units_of
 from splitkeep._input.folders.proposing import FEW, Words, may_pair
-from splitkeep._input.folders.rules import Kind, Rule
+from splitkeep._input.folders.rules import Relation, Rule
 from splitkeep._input.folders.templates import file_part, folder_part, is_number, suffix
 
 _MOST_ROUNDS = 12
@@ -51,8 +51,8 @@ class _Search:
         waiting: list[_Guess] = []
         for _ in range(_MOST_ROUNDS):
             guesses = sorted(self._guesses(), key=lambda guess: guess.rank, reverse=True)
-            waiting += [guess for guess in guesses if guess.rule.kind is not Kind.ANNOTATION]
-            accepted = [self._try(guess) for guess in guesses if guess.rule.kind is Kind.ANNOTATION]
+            waiting += [guess for guess in guesses if guess.rule.kind is not Relation.ANNOTATION]
+            accepted = [self._try(guess) for guess in guesses if guess.rule.kind is Relation.ANNOTATION]
             if not any(accepted):
                 accepted, waiting = list(map(self._try, waiting)), []
             if not any(accepted):
@@ -81,9 +81,9 @@ class _Search:
         sides = list(map(Side, templates, looks, map(len, matched)))
         annotation = annotation_of(*sides)
         if annotation is not None:
-            kind = Kind.ANNOTATION
+            kind = Relation.ANNOTATION
         else:
-            kind = Kind.NAMESAKE if _are_serial(pairs["key"]) else Kind.TWIN
+            kind = Relation.NAMESAKE if _are_serial(pairs["key"]) else Relation.TWIN
         at = 1 if annotation is sides[0] else 0
         example, companion = sides[at], sides[1 - at]
         rule = Rule(example.template, companion.template, kind)
@@ -92,7 +92,7 @@ class _Search:
 
     def _try(self, guess: _Guess) -> bool:
         pairs = self._pairing.candidates(guess.examples, guess.companions)
-        holds = self._annotates if guess.rule.kind is Kind.ANNOTATION else self._accompanies
+        holds = self._annotates if guess.rule.kind is Relation.ANNOTATION else self._accompanies
         if pairs.is_empty() or not holds(guess, pairs):
             return False
         self._pairing.apply(guess.rule)
@@ -124,7 +124,7 @@ class _Search:
 
     def _accompanies(self, guess: _Guess, pairs: pl.DataFrame) -> bool:
         rule, rows = guess.rule, rows_of(pairs)
-        fewest = _FEWEST_NAMESAKES if rule.kind is Kind.NAMESAKE else _FEWEST_TWINS
+        fewest = _FEWEST_NAMESAKES if rule.kind is Relation.NAMESAKE else _FEWEST_TWINS
         fewest = max(fewest, int(_LEAST_SHARE_OF_PEERS * np.count_nonzero(~self._pairing.is_annotation)))
         if len(pairs) < fewest or not self._covers(guess, pairs) or self._crosses_splits(pairs):
             return False
@@ -174,7 +174,7 @@ class _Search:
     def _is_familiar(self, first: str, second: str) -> bool:
         """Whether a rule for annotations has these file names already, in other folders."""
         names = {file_part(first), file_part(second)}
-        known = (rule for rule in self._pairing.pairs if rule.kind is Kind.ANNOTATION)
+        known = (rule for rule in self._pairing.pairs if rule.kind is Relation.ANNOTATION)
         return any({file_part(rule.example), file_part(rule.companion)} == names for rule in known)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""`scan`: a folder's rows as a table, with no file read whole."""
+"""`scan`: a folder's rows as a table. Only label files are read whole."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,8 @@ from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.inputs import PathLike
 from splitkeep._base.paths import as_path
 from splitkeep._core.setting_kinds import Texts
-from splitkeep._input.folders.labelling import labels_of
+from splitkeep._input.folders.detection.classes import box_classes
+from splitkeep._input.folders.labelling import classes_of, top_folders
 from splitkeep._input.folders.listing import list_files
 from splitkeep._input.folders.survey import survey
 
@@ -30,9 +31,10 @@ def scan(
 
     Returns:
         The columns `id` (the path within the folder), `path` (as on disk) and `label` (the class, or null).
+        In a YOLO or VOC tree, `label` lists the classes of each image's boxes.
 
     Raises:
-        SplitkeepError: The folder cannot be read, or no file is left.
+        SplitkeepError: The folder cannot be read, no file is left, or a label file does not parse.
 
     >>> from pathlib import Path
     >>> Path("pets/cat").mkdir(parents=True)
@@ -46,4 +48,7 @@ def scan(
         "pattern", () if pattern is None else pattern
     )
     found = survey(list_files(as_path(folder), wanted, Texts().checked("exclude", exclude)), wanted)
-    return found.files.select("id", "path", label=labels_of(found))
+    pairing = found.pairing()
+    labels = classes_of(top_folders(found.tree, pairing), pairing)
+    boxes = box_classes(found, pairing, labels)
+    return found.files.select("id", "path", label=labels if boxes is None else boxes)

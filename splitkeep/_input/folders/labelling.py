@@ -6,7 +6,7 @@ import polars as pl
 from splitkeep._base.arrays import Mask, Positions
 from splitkeep._input.folders.layout import Tree
 from splitkeep._input.folders.pairing import Pairing, same_key, units_of
-from splitkeep._input.folders.rules import Kind
+from splitkeep._input.folders.rules import Relation
 from splitkeep._input.folders.survey import Survey
 
 
@@ -42,11 +42,16 @@ def classes_of(folders: pl.Series, pairing: Pairing) -> pl.Series:
     return folders.clear(len(folders)) if filled["folder"].is_unique().all() else folders
 
 
+def annotated_units(pairing: Pairing) -> Positions:
+    """For each row, a number that an example shares with its annotations."""
+    annotated = [pairs for rule, pairs in pairing.pairs.items() if rule.kind is Relation.ANNOTATION]
+    return units_of(len(pairing.files), [same_key(pairing.files["stem"]), *annotated])
+
+
 def _examples_of(pairing: Pairing, is_annotation: Mask) -> Positions:
     """The row that each row annotates, or its own."""
     count = len(pairing.files)
-    annotated = [pairs for rule, pairs in pairing.pairs.items() if rule.kind is Kind.ANNOTATION]
-    rows, units = np.arange(count), units_of(count, [same_key(pairing.files["stem"]), *annotated])
+    rows, units = np.arange(count), annotated_units(pairing)
     first_example = np.full(count, count)
     np.minimum.at(first_example, units[~is_annotation], rows[~is_annotation])
     return np.where(is_annotation & (first_example[units] < count), first_example[units], rows)

@@ -53,7 +53,7 @@ class Tree:
         if self._split_depth is None or len(parts) <= self._split_depth:
             return None
         name = parts[self._split_depth]
-        return name if _SPLIT_WORD.search(name.lower()) else None
+        return name if split_word(name) else None
 
     def _per_file(self, by_directory: Iterable[str | None]) -> pl.Series:
         values = pl.Series(list(by_directory), dtype=pl.String)
@@ -65,6 +65,12 @@ class Tree:
 def split_folders(ids: pl.Series) -> pl.Series | None:
     """Each file's train, val or test folder (null outside them), or None if the tree has no such layout."""
     return Tree(ids).splits()
+
+
+def split_word(name: str) -> str | None:
+    """The word for a split in a name, as `val` in `Validation2017`."""
+    word = _SPLIT_WORD.search(name.lower())
+    return word[1] if word else None
 
 
 def _are_splits(names: set[str]) -> bool:

@@ -78,7 +78,7 @@ class Look:
 
     @cached_property
     def _heads(self) -> list[bytes]:
-        return list(map(_head, self._paths))
+        return list(map(head_of, self._paths))
 
     @cached_property
     def _sizes(self) -> list[int]:
@@ -87,7 +87,7 @@ class Look:
         ]
 
 
-def _head(path: str, size: int = _HEAD_BYTES) -> bytes:
+def head_of(path: str, size: int = _HEAD_BYTES) -> bytes:
     with suppress(OSError), open(path.encode(), "rb") as file:  # reading it whole will report the fault
         return file.read(size)
     return b""
@@ -96,7 +96,7 @@ def _head(path: str, size: int = _HEAD_BYTES) -> bytes:
 def _has_signature(path: str) -> bool:
     import filetype
 
-    head = _head(path)
+    head = head_of(path)
     # A signature can be as short as "BM", which a text may well start with.
     is_binary = b"\0" in head
     return is_binary and any(
@@ -123,7 +123,7 @@ def _unpacked(path: str) -> Content:
     content = None
     with suppress(OSError, EOFError, zlib.error), gzip.open(path.encode()) as file:
         content = file.read(_UNPACKED_BYTES)
-    content = content or _head(path, _UNPACKED_BYTES)
+    content = content or head_of(path, _UNPACKED_BYTES)
     return Content(_compressed_size(content) / max(len(content), 1))
 
 

@@ -15,6 +15,10 @@ def notes_on(
     notes = []
     if ("folder",) in recipe.group:
         notes.append(f"Each folder is one group: {_few_distinct(table['folder'])}.")
+    if table["label"].dtype == pl.List:
+        notes.append(
+            f"An image has the classes of its boxes: {_few_distinct(table['label'].explode().sort())}."
+        )
     elif recipe.stratify == ("label",) and table["label"].null_count() < len(table):
         notes.append(f"Each folder is one class: {_few_distinct(table['label'])}.")
     if len(skipped):

@@ -8,7 +8,7 @@ import polars as pl
 
 from splitkeep._base.arrays import Mask, Positions
 from splitkeep._input.folders.names import in_annotation_folders
-from splitkeep._input.folders.rules import Kind, Rule
+from splitkeep._input.folders.rules import Relation, Rule
 from splitkeep._input.folders.templates import captures, suffix
 
 _ENDING = r"[ _.(-]+[^ _.(/-]*$"
@@ -61,7 +61,7 @@ class Pairing:
         examples, companions = self.sides(rule.example, rule.companion)
         found = self.candidates(examples, companions)
         self.add(rule, rows_of(found))
-        if rule.kind is Kind.ANNOTATION:
+        if rule.kind is Relation.ANNOTATION:
             self.is_like_annotation[self._like(found, companions)] = True
             found = pl.concat([found, self._with_longer_endings(rule, examples)])
             self.add(rule, rows_of(found))
@@ -72,7 +72,7 @@ class Pairing:
     def add(self, rule: Rule, pairs: Pairs) -> None:
         self.pairs[rule] = pairs
         self.is_paired[pairs.examples] = self.is_paired[pairs.companions] = True
-        if rule.kind is Kind.ANNOTATION:
+        if rule.kind is Relation.ANNOTATION:
             self.is_annotation[pairs.companions] = True
 
     def free(self, side: pl.DataFrame) -> pl.DataFrame:

@@ -21,6 +21,7 @@ from splitkeep._core.roles import COMPANION, STEM, Role
 from splitkeep._core.rows import Rows
 from splitkeep._core.setting_kinds import ColumnNames
 from splitkeep._input.folders.companions import Companions, Links
+from splitkeep._input.folders.detection.classes import box_classes
 from splitkeep._input.folders.digests import with_digests
 from splitkeep._input.folders.labelling import classes_of, top_folders
 from splitkeep._input.folders.layout import split_folders
@@ -28,7 +29,7 @@ from splitkeep._input.folders.listing import list_files, listed
 from splitkeep._input.folders.notes import notes_on
 from splitkeep._input.folders.pairing import Pairing
 from splitkeep._input.folders.patterns import paired_by_pattern
-from splitkeep._input.folders.rules import Kind, Rule, from_layout, to_layout
+from splitkeep._input.folders.rules import Relation, Rule, from_layout, labels_are_boxes, to_layout
 from splitkeep._input.folders.survey import Survey, survey
 from splitkeep._input.purpose import Purpose
 
@@ -75,13 +76,16 @@ def folder_rows(
     found = replace(found, files=files)
     if recipe.companions is None:
         pairing, links = _paired_by_rules(found, folder, recipe, purpose, known_files)
-        recipe = replace(recipe, layout=to_layout(links.stored) if links.stored else None)
     elif recipe.companions is False:
         pairing, links = Pairing(files, np.zeros(len(files), bool)), Links(None, [])
     else:
         pairing, keys = paired_by_pattern(found, recipe.companions)
         links = Links(keys, [])
     folders = top_folders(found.tree, pairing)
+    labels = classes_of(folders, pairing)
+    boxes = box_classes(found, pairing, labels) if _wants_boxes(recipe, purpose) else None
+    rules = links.stored if recipe.companions is None else from_layout(recipe.layout)
+    recipe = replace(recipe, layout=to_layout(rules, boxes is not None or labels_are_boxes(recipe.layout)))
     is_annotation = pairing.describes[: len(files)]
     table = files.select(
         "id",
@@ -89,7 +93,7 @@ def folder_rows(
         "size",
         "digest",
         "stem",
-        label=classes_of(folders, pairing),
+        label=labels if boxes is None else boxes,
         folder=_folder_groups(files, folders, recipe),
         content=_linking_digests(is_annotation),
     )
@@ -103,7 +107,7 @@ def folder_rows(
         roles,
         Keys(table.select(records).to_series(), integer_parts=0b010),
         ~is_annotation if is_annotation.any() else None,
-        notes_on(table, recipe, found.notes, is_annotation, links),
+        notes_on(table, recipe, found.notes["id"], is_annotation, links),
     )
 
 
@@ -117,6 +121,13 @@ def refuse_split_folders(rows: Rows) -> None:
                 Either("pass sk.scan(folder)", "move them out of these folders"),
             ),
         )
+
+
+def _wants_boxes(recipe: Recipe, purpose: Purpose) -> bool:
+    """A manifest that was balanced by its folders stays so, and a group needs one value a file."""
+    if purpose is not Purpose.CREATE:
+        return labels_are_boxes(recipe.layout)
+    return recipe.stratify == ("label",) and not any("label" in names for names in recipe.group)
 
 
 def _surveyed(folder: Folder, recipe: Recipe) -> Survey:
@@ -139,7 +150,7 @@ def _paired_by_rules(
     else:
         fresh = [rule for rule in fresh if not companions.chains(rule, groups)]
     if folder.is_split:
-        fresh = [rule for rule in fresh if rule.kind is not Kind.NAMESAKE]
+        fresh = [rule for rule in fresh if rule.kind is not Relation.NAMESAKE]
     if not companions.adds_links(fresh, stored, groups):
         fresh = []
     return companions.pairing, companions.links(stored, fresh, purpose)
@@ -160,7 +171,7 @@ def _refuse_doubtful_links(
     for rule in rules:
         if companions.chains(rule, groups):
             raise _question(rule, "join different groups")
-    if namesakes := [rule for rule in rules if rule.kind is Kind.NAMESAKE]:
+    if namesakes := [rule for rule in rules if rule.kind is Relation.NAMESAKE]:
         smallest_share = min(share for share in recipe.ratios.values() if share)
         linked, apart = (
             len(np.unique(companions.units(chosen)[~companions.pairing.describes]))

@@ -10,7 +10,7 @@ from splitkeep._base.wording import brief
 from splitkeep._input.folders.templates import are_sound
 
 
-class Kind(StrEnum):
+class Relation(StrEnum):
     ANNOTATION = "annotation"
     """The companion only describes the example."""
     TWIN = "twin"
@@ -23,22 +23,30 @@ class Kind(StrEnum):
 class Rule:
     example: str
     companion: str
-    kind: Kind
+    kind: Relation
 
     def __str__(self) -> str:
-        verb = "annotates" if self.kind is Kind.ANNOTATION else "stays with"
+        verb = "annotates" if self.kind is Relation.ANNOTATION else "stays with"
         return f"{brief(self.companion)} {verb} {brief(self.example)}"
 
 
-def to_layout(rules: Sequence[Rule]) -> dict[str, Any]:
-    return {"pairs": [{**vars(rule), "kind": rule.kind.value} for rule in rules]}
+def to_layout(rules: Sequence[Rule], has_boxes: bool) -> dict[str, Any] | None:
+    layout: dict[str, Any] = {"pairs": [{**vars(rule), "kind": rule.kind.value} for rule in rules]}
+    if has_boxes:
+        return layout | {"boxes": True}
+    return layout if rules else None
+
+
+def labels_are_boxes(layout: Any) -> bool:
+    """Whether the manifest's first freeze took its classes from label files, and not from folders."""
+    return isinstance(layout, dict) and layout.get("boxes") is True
 
 
 def from_layout(layout: Any) -> list[Rule]:
     if layout is None:
         return []
     try:
-        rules = [Rule(pair["example"], pair["companion"], Kind(pair["kind"])) for pair in layout["pairs"]]
+        rules = [Rule(pair["example"], pair["companion"], Relation(pair["kind"])) for pair in layout["pairs"]]
         if all(are_sound(rule.example, rule.companion) for rule in rules):
             return rules
     except (AttributeError, LookupError, TypeError, ValueError):

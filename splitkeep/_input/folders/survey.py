@@ -28,7 +28,8 @@ class Survey:
     files: pl.DataFrame
     """The rows, with the columns of `with_names`, and `is_annotation` for what needs no rule to be known."""
     rules: list[Rule]
-    notes: pl.Series
+    notes: pl.DataFrame
+    """The `id` and `path` of each file that is skipped."""
     tree: Tree
 
     def pairing(self) -> Pairing:
@@ -39,14 +40,14 @@ def survey(listing: pl.DataFrame, include: Sequence[str] = (), has_notes: bool =
     """A file that `include` asks for by its extension or its name is no note."""
     files = with_names(listing)
     files = files.with_columns(is_media=are_media(files))
-    is_annotation, notes = _sidecars(files), files["id"].clear()
+    is_annotation, notes = _sidecars(files), listing.clear()
     pairing = Pairing(files, is_annotation)
     find_rules(pairing)
     files = files.with_columns(is_annotation=is_annotation)
     if has_notes and files["is_media"].any() and not files["is_media"].all():
         is_orphan, is_note = _strays(pairing)
         is_note &= ~matches(files["id"], [glob for glob in include if not glob.endswith("*")]).to_numpy()
-        notes = files["id"].filter(is_note)
+        notes = listing.filter(is_note)
         files = files.with_columns(is_annotation=is_annotation | is_orphan).filter(~is_note)
     return Survey(files, list(pairing.pairs), notes, Tree(files["id"]))
 

@@ -1,0 +1,1 @@
+"""A dataset as Ultralytics reads it."""

@@ -1,0 +1,1 @@
+"""The boxes of a YOLO or VOC tree."""
