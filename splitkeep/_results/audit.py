@@ -161,7 +161,7 @@ def audited(given: GivenSplit, loaded: Loaded | None = None) -> Audit:
     checked = list(map(rows.role_name, roles))
     trained_on = _trained_on(given, members)
     if near is not None:
-        findings.append(_near_rows(given, near.pairs))
+        findings.append(_near_rows(given, near.uncut))
         checked.append(NEAR)
     if rows.times is not None and trained_on is not None:
         findings.append(_future_in_train(given, rows.times.values, members, trained_on))
@@ -176,7 +176,7 @@ def audited(given: GivenSplit, loaded: Loaded | None = None) -> Audit:
         rows=len(rows),
         checked=checked,
         leaks=[leak for finding in findings for leak in finding.leaks],
-        notes=[*rows.notes, *(near.notes if near else ())],
+        notes=[*rows.notes, *(near.uncompared if near else ())],
         affected=_count(affected & held_out),
         held_out=_count(held_out),
         trained_on=trained_on,

@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -81,3 +82,10 @@ def test_a_report_pickles_and_compares_without_the_data():
     assert len(pickled) < 2000
     assert copy == report != sk.audit(PUBLISHED, **SETTINGS)
     assert copy._repr_html_() == report._repr_html_()
+
+
+def test_a_long_chain_hides_no_leak():
+    vectors = np.random.default_rng(0).normal(size=(200, 64))
+    vectors[1:120] = vectors[0] + vectors[1:120] / 5
+    report = sk.audit(range(200), split=["train"] + ["test"] * 199, near=vectors, similarity=0.9)
+    assert report.affected == 119

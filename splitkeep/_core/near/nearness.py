@@ -18,9 +18,17 @@ from splitkeep._core.near.prints import Prints
 @dataclass(frozen=True, eq=False)
 class Found:
     pairs: Pairs
-    notes: tuple[str, ...]
-    """For the summary: what could not be compared, and what was cut down."""
+    """Those that link, once long chains are cut down."""
+    uncut: Pairs
+    """A cut keeps units small. It makes no pair less of a leak in a split that someone else made."""
+    uncompared: tuple[str, ...]
+    cuts: tuple[str, ...]
     kind: str
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """For the summary: what could not be compared, and what was cut down."""
+        return self.uncompared + self.cuts
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +47,12 @@ class Nearness:
                 Hint("{} holds vectors, and how close two must be depends on their model.", Option("near")),
                 Hint("Pass the lowest cosine that makes a copy, as in {}.", Option("similarity", 0.95)),
             )
-        pairs, cuts = cut_down(near_pairs(prints, similarity, new=new, sides=sides), len(prints), similarity)
-        return Found(pairs, tuple(_notes(prints, cuts)), prints.kind)
+        uncut = near_pairs(prints, similarity, new=new, sides=sides)
+        pairs, cuts = cut_down(uncut, len(prints), similarity)
+        return Found(pairs, uncut, tuple(_uncompared(prints)), tuple(_cuts(cuts)), prints.kind)
 
 
-def _notes(prints: Prints, cuts: list[Cut]) -> Iterator[str]:
+def _uncompared(prints: Prints) -> Iterator[str]:
     uncompared = {
         "cannot be read": prints.unreadable,
         "are blank": prints.blank,
@@ -52,6 +61,9 @@ def _notes(prints: Prints, cuts: list[Cut]) -> Iterator[str]:
     for why, count in uncompared.items():
         if count:
             yield f"{count:,} of the {prints.kind} {why}, so their near-duplicates are not found."
+
+
+def _cuts(cuts: list[Cut]) -> Iterator[str]:
     for cut in cuts[:SHOWN]:
         yield (
             f"A chain of {len(cut.rows):,} near rows was cut at a similarity of {cut.similarity:g}, into "

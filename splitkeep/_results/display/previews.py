@@ -63,7 +63,7 @@ class Contents:
             return Contents(loaded.columns("path", ("path",)), are_files=True)
         if "content" not in loaded.binding.fields:
             return Contents()
-        base = loaded.source.path.parent if isinstance(loaded.source, File) else None
+        base = loaded.source.folder if isinstance(loaded.source, File) else None
         return Contents(loaded.columns("content", loaded.binding.fields["content"]), base)
 
     def previews(self, rows: list[int]) -> list[Preview]:
