@@ -1,5 +1,6 @@
 """`load`: the stored splits on today's rows."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -17,20 +18,22 @@ from splitkeep._core.roles import ID
 from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.opening import Data, open_data
 from splitkeep._input.purpose import Purpose
+from splitkeep._input.whole_table import whole_table
 from splitkeep._manifest.guards.lookalikes import refuse_changed_ids
 from splitkeep._manifest.guards.strangers import refuse_strangers
 from splitkeep._manifest.ledger import MEND_UNKNOWN
-from splitkeep._manifest.store import load_ledger, manifest_path
+from splitkeep._manifest.revisions import Today, at_revision
+from splitkeep._results.manifest import Manifest, as_manifest
 from splitkeep._results.pinned import as_splits
 from splitkeep._results.splits import Splits
 
 
 @teaching
 def load(
-    path: PathLike,
+    path: PathLike | Manifest,
     data: Data,
     *,
-    revision: int | None = None,
+    revision: int | str | None = None,
     unknown: Literal["error", "exclude"] = "error",
     id: ColumnSpec | None = None,
     group: ColumnSpec | None = None,
@@ -44,9 +47,10 @@ def load(
     """The splits that `path` pins, on the rows of `data`, checked for leaks. It never writes.
 
     Args:
-        path: The manifest.
+        path: The manifest's path, or a `Manifest`, which is used as it was read.
         data: Any of the pinned rows, in any order: a table, a sequence of ids, or a file or folder.
-        revision: The splits as they were then. Rows that were pinned later are excluded.
+        revision: The splits as they were at this number, or when `Manifest.digest` was this text. Rows that
+            were pinned later are excluded. An earlier digest needs the rows, classes and metadata of then.
         unknown: With `"exclude"`, rows that the manifest does not know are left out.
         id: The ids, if the manifest got them as values. Columns are read under their stored names.
         group: The groups, if the manifest got them as values.
@@ -60,7 +64,7 @@ def load(
     Raises:
         LeakError: Rows that belong together are pinned to different splits.
         ManifestError: The manifest is missing, damaged or too new.
-        SplitkeepError: The manifest does not know an id, or keys are missing, repeated or changed.
+        SplitkeepError: The manifest lacks an id or the revision, or keys are missing, repeated or changed.
 
     >>> _ = sk.adopt("splits.json", split={"train": ["a", "b"], "val": ["c"]})
     >>> sk.load("splits.json", ["c", "a"]).column().tolist()
@@ -68,10 +72,9 @@ def load(
     """
     settings = settings_among(locals())
     choice("unknown", unknown, "error", "exclude")
-    location = manifest_path(path)
-    latest = load_ledger(location)
-    ledger = latest if revision is None else latest.as_of(revision)
-    source = open_data(data, location)
+    manifest = as_manifest(path)
+    latest = manifest._ledger
+    source = open_data(data, manifest._location)
     reading = rows_under(latest, source, read_arguments(source, settings), Purpose.LOAD)
     rows = reading.rows
     held = held_in(latest, reading)
@@ -86,6 +89,7 @@ def load(
         refuse_strangers(
             latest, rows, {ID: held[ID]}, Hint("If they are new, add them with {}.", Option("append", True))
         )
+    ledger = at_revision(latest, revision, Today(rows, partial(whole_table, reading)))
     if ledger is not latest:
         rows = rows.with_links(ledger.recipe.link_roles)
         held = ledger.held(rows)

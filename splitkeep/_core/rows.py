@@ -81,6 +81,19 @@ class Rows:
             origin=origin,
         )
 
+    def only(self, chosen: Mask) -> "Rows":
+        """The ids, links and classes that these rows would have if the data had no others."""
+        classes = self.classes and self.classes.where(chosen)
+        if classes is not None:
+            used, codes = np.unique(classes.codes, return_inverse=True)
+            classes = Classes(classes.labels.gather(used), codes, classes.rows)
+        return replace(
+            self.only_ids(np.flatnonzero(chosen)),
+            links={role: index.take(chosen) for role, index in self.links.items()},
+            classes=classes,
+            examples=None if self.examples is None else self.examples[chosen],
+        )
+
     def with_links(self, roles: Collection[Role]) -> "Rows":
         """Without the links of any other role."""
         return replace(

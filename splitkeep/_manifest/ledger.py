@@ -111,7 +111,9 @@ class Ledger:
     def as_of(self, revision: Any) -> "Ledger":
         is_integer = isinstance(revision, int | np.integer) and not isinstance(revision, bool)
         if not (is_integer and 1 <= revision <= self.revision):
-            raise SplitkeepError(f"There is no revision {brief(revision)}. Pass 1 to {self.revision}.")
+            raise SplitkeepError(
+                f"There is no revision {brief(revision)}. Pass 1 to {self.revision}, or a whole digest."
+            )
         recipes = {at: recipe for at, recipe in self.recipes.items() if at <= revision}
         earlier = self.mapping(lambda kind, role, pins: pins.where(pins.revisions <= revision))
         return replace(earlier, revision=int(revision), recipes=recipes)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from splitkeep._base.arguments import choice
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.inputs import PathLike, Values
+from splitkeep._base.remote import Location
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import Key
 from splitkeep._core.pins import NEW, OUT, Pins
@@ -34,8 +35,8 @@ class Manifest:
     (['a', 'b'], ['val'])
     """
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, location: Location | None = None) -> None:
+        self._ledger, self._location = ledger, location
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -67,7 +68,7 @@ class Manifest:
 
     @cached_property
     def digest(self) -> str:
-        """Names the content. It is the same in both encodings."""
+        """Names the content. It is the same in both encodings, and `load` takes it as `revision`."""
         return digest_of(self._ledger)
 
     @property
@@ -125,7 +126,7 @@ class Manifest:
                 GroupSummary.of(name, ledger.standing(role).keys) for role, name in recipe.group_names.items()
             ),
             revision=ledger.revision,
-        )
+        )._against_floor(recipe)
 
     def __repr__(self) -> str:
         return repr(self.summary())
@@ -139,4 +140,7 @@ class Manifest:
 
 
 def as_manifest(manifest: Manifest | PathLike) -> Manifest:
-    return manifest if isinstance(manifest, Manifest) else Manifest(load_ledger(manifest_path(manifest)))
+    if isinstance(manifest, Manifest):
+        return manifest
+    location = manifest_path(manifest)
+    return Manifest(load_ledger(location), location)

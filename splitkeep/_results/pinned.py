@@ -25,7 +25,8 @@ def as_splits(ledger: Ledger, rows: Rows, held: Held, splits: Codes) -> Splits:
     if np.count_nonzero(held[ID] >= 0) < np.count_nonzero(pins.splits >= 0):
         missing = pins.keys.take(~pins.among(rows.ids.index.keys) & (pins.splits >= 0))
     targets = ledger.recipe.targets(int(np.count_nonzero(rows.of_examples(splits) >= 0)))
-    return Splits(rows, ledger.names, splits, targets, missing, lineage=Lineage(_ties(ledger, rows, splits)))
+    lineage = Lineage(_ties(ledger, rows, splits))
+    return Splits(rows, ledger.names, splits, targets, missing, lineage=lineage, recipe=ledger.recipe)
 
 
 def _ties(ledger: Ledger, rows: Rows, splits: Codes) -> Ties:

@@ -14,6 +14,7 @@ from splitkeep._base.wording import brief, few
 from splitkeep._core.folds import numbered_folds
 from splitkeep._core.keys import NO_KEYS, Index, Key, Keys
 from splitkeep._core.ratios import reading_order, split_code
+from splitkeep._core.recipe import Recipe
 from splitkeep._core.rows import Rows
 from splitkeep._core.rule import named
 from splitkeep._manifest.counting import split_sizes
@@ -42,10 +43,11 @@ class Splits(Mapping[str, Split]):
         *,
         in_time_order: tuple[str, ...] | None = None,
         lineage: Lineage | None = None,
+        recipe: Recipe | None = None,
     ) -> None:
         self._lineage = lineage = lineage or Lineage(Ties(rows, codes, in_time_order))
         self._rows, self._names, self._codes = rows, names, codes
-        self._targets, self._missing = targets, missing
+        self._targets, self._missing, self._recipe = targets, missing, recipe
         self._splits = [Split(name, lineage, codes == code) for code, name in enumerate(names)]
         self.revision = lineage.ties.revision
         """The manifest's revision, or None where there is no manifest."""
@@ -148,7 +150,7 @@ class Splits(Mapping[str, Split]):
         observed = dict(zip(names, (sizes / max(sizes.sum(), 1)).tolist(), strict=True))
         classes = rows.classes
         counts = np.zeros((0, len(names)), np.int64) if classes is None else classes.count(codes, len(names))
-        return Summary(
+        summary = Summary(
             names,
             tuple((self._targets or observed).get(name, 0.0) for name in names),
             tuple(sizes.tolist()),
@@ -163,6 +165,7 @@ class Splits(Mapping[str, Split]):
             largest_unit=LargestUnit.of(rows),
             notes=rows.notes,
         )
+        return summary if self._recipe is None else summary._against_floor(self._recipe)
 
     @property
     def _are_parts(self) -> bool:

@@ -1,12 +1,15 @@
 """How the rows, classes and groups lie across the splits."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from splitkeep._base.arrays import Counts
+from splitkeep._base.wording import few
 from splitkeep._core.keys import Key, Keys
+from splitkeep._core.placing import short_of_floor
+from splitkeep._core.recipe import Recipe
 from splitkeep._core.rows import NEAR, Rows
 from splitkeep._results.display import as_html, as_text
 
@@ -85,7 +88,9 @@ class Summary:
     largest_unit: LargestUnit | None = None
     """Given where more than one group links rows, since a chain of links can swallow much of the data."""
     notes: tuple[str, ...] = ()
-    """How the data was read."""
+    """How the data was read, and what fell short."""
+    short: dict[str, list[str | None]] = field(default_factory=dict)
+    """The classes of which a held-out split has fewer rows than `min_per_class`."""
 
     @property
     def lacking(self) -> dict[str, list[str | None]]:
@@ -95,6 +100,14 @@ class Summary:
             name: [self.labels[at] for at in np.flatnonzero(column)]
             for name, column in zip(self.names, absent.T, strict=True)
         }
+
+    def _against_floor(self, recipe: Recipe) -> "Summary":
+        short: dict[str, list[str | None]] = {}
+        floor = recipe.min_per_class
+        for name, number in short_of_floor(self.counts, self.names, recipe.weights, recipe.sizes, floor):
+            short.setdefault(name, []).append(self.labels[number])
+        notes = (f"{name} has under {floor:,} rows of: {few(labels)}." for name, labels in short.items())
+        return replace(self, short=short, notes=(*self.notes, *notes))
 
     def to_dict(self) -> dict[str, Any]:
         """The same facts, for JSON."""
@@ -107,6 +120,7 @@ class Summary:
                 for label, counts in zip(self.labels, self.counts.tolist(), strict=True)
             ],
             "lacking": self.lacking,
+            "short": self.short,
             "groups": list(map(asdict, self.groups)),
             "excluded": self.excluded,
             "missing": self.missing,

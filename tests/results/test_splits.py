@@ -23,3 +23,12 @@ def test_take_gives_every_split_in_the_datas_nesting(splits):
 def test_take_refuses_data_in_another_order(splits):
     with pytest.raises(sk.SplitkeepError, match="order"):
         splits.take(TABLE.reverse())
+
+
+def test_the_summary_lists_the_classes_that_are_short_of_the_floor():
+    ids, labels = [f"r{n}" for n in range(104)], ["common"] * 100 + ["rare"] * 4
+    splits = sk.freeze("floor.json", ids, stratify=labels, min_per_class=5)
+    for summary in (splits.summary(), sk.read_manifest("floor.json").summary()):
+        assert summary.short == summary.to_dict()["short"] == {"val": ["rare"]}
+        assert "val has under 5 rows of: 'rare'." in repr(summary)
+    assert sk.freeze("none.json", ids, stratify=labels).summary().short == {}
