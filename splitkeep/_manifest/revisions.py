@@ -58,7 +58,7 @@ def _with_digest(latest: Ledger, digest: str, today: Today | None) -> Ledger:
     raise SplitkeepError(
         f"No revision of the manifest can be shown to have had the digest {digest}. It is another "
         "manifest's, or ids were renamed or forgotten since, or the metadata was replaced, or this call "
-        "lacks some of the rows or classes of then.",
+        "does not show which rows and classes there were then.",
         Hint("Pass its number as {}, from 1 to {}.", Option("revision"), str(latest.revision)),
     )
 
