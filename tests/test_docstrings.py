@@ -37,7 +37,8 @@ def public_names(module):
         value = getattr(module, name)
         if inspect.isfunction(value) or inspect.isclass(value):
             yield name, value
-        for base in value.__mro__ if inspect.isclass(value) else ():
+        has_public_methods = inspect.isclass(value) and value is not sk.File  # users only construct that
+        for base in value.__mro__ if has_public_methods else ():
             if base.__module__.startswith("splitkeep"):
                 methods = filter(inspect.isfunction, vars(base).values())
                 yield from ((method.__qualname__, method) for method in methods if method.__name__[0] != "_")

@@ -5,8 +5,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import polars as pl
-
 from splitkeep._base.errors import SplitkeepError
 
 _THREADS = Path("/proc/self/task")
@@ -29,6 +27,8 @@ def refuse_after_fork() -> None:
 def forbid_polars_after_fork() -> None:
     """For a loader's worker: from here on, the user's code raises where it touches a frame or a Series."""
     if _lost_pool:
+        import polars as pl
+
         for kind in (pl.DataFrame, pl.LazyFrame, pl.Series):
             kind.__getattribute__ = _refuse_use  # type: ignore[method-assign]
 

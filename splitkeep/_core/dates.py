@@ -16,7 +16,7 @@ _DAYS = (
     *(f"%m{mark}%d{mark}%Y" for mark in "-/"),
     *("%d %B %Y", "%d-%B-%Y", "%d%B%Y", "%B %d, %Y", "%B %d %Y", "%a, %d %B %Y", "%Y年%m月%d日"),
 )
-_MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%B %Y", "%B-%Y")
+_MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%B %Y", "%B-%Y", "%b %Y", "%b-%Y")
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _ZONES = ("", "%#z", " %#z")
 _FULL_YEAR = r"^\d{4}\D|\D\d{4}(\D|$)"

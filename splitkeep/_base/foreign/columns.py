@@ -114,8 +114,9 @@ def _from_list(values: list[Any]) -> Column:
         return values
     types = set(map(type, values))
     if types and all(kind is int or issubclass(kind, np.signedinteger) for kind in types):
-        integers = pl.Series(values, dtype=pl.Int64, strict=False)  # null where one is too large
-        return values if integers.has_nulls() else integers
+        with suppress(OverflowError):
+            integers = pl.Series(values, dtype=pl.Int64, strict=False)  # null where one is too large
+            return values if integers.has_nulls() else integers
     return pl.Series(values, dtype=pl.Float64) if types == {float} else values
 
 

@@ -23,9 +23,7 @@ def adopt(
     settings: Annotated[dict[str, Any], SettingFlags(sk.adopt)],
     file: FileFlags,
 ) -> Report:
-    """Pin a split that already exists.
-
-    It comes from a column (--split), from lists of ids (--list), or from a folder's train, val and test
+    """It comes from a column (--split), from lists of ids (--list), or from a folder's train, val and test
     subfolders. Later, freeze places new rows by the shares seen here, or by --ratios.
     """
     return pinned_report(

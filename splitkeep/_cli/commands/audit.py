@@ -22,9 +22,7 @@ def audit(
     settings: Annotated[dict[str, Any], SettingFlags(sk.audit)],
     file: FileFlags,
 ) -> Report:
-    """Find leaks in anyone's split.
-
-    It needs no manifest. The split comes from a column (--split), from lists of ids (--list), or from a
+    """It needs no manifest. The split comes from a column (--split), from lists of ids (--list), or from a
     folder's train, val and test subfolders. Exits with 1 if anything leaks.
     """
     page = html and page_path(html)

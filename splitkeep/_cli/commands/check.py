@@ -16,10 +16,7 @@ def check(
     settings: Annotated[dict[str, Any], SettingFlags(sk.check)],
     file: FileFlags,
 ) -> Report:
-    """Find unpinned rows, changed files and leaks.
-
-    Made for CI: it writes nothing, reads every file of a folder, and exits with 1 on a finding.
-    """
+    """Made for CI: it writes nothing, reads every file of a folder, and exits with 1 on a finding."""
     found = sk.check(manifest, file.open(data), **settings)
     remedies = {
         "Pin new rows with `splitkeep freeze`.": found.unpinned,

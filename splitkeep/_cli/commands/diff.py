@@ -12,9 +12,6 @@ def diff(
     old: Annotated[Path, argument("The earlier manifest.", "OLD")],
     new: Annotated[Path, argument("The later manifest.", "NEW")],
 ) -> Report:
-    """Compare two manifests.
-
-    Says what was added and removed, and exits with 1 if anyone moved.
-    """
+    """Says what was added and removed, and exits with 1 if anyone moved."""
     found = sk.diff(old, new)
     return Report(found, found.to_dict(), not found.moved)

@@ -45,10 +45,7 @@ def export(
     settings: Annotated[dict[str, Any], SettingFlags(sk.export)],
     file: FileFlags,
 ) -> Report:
-    """Write the splits as files for other tools.
-
-    Run again, it replaces its own earlier files and touches no others. Excluded rows are left out.
-    """
+    """Run again, it replaces its own earlier files and touches no others. Excluded rows are left out."""
     done = sk.export(
         subject.manifest_file,
         None if subject.data is None else file.open(subject.data),

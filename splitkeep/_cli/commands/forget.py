@@ -21,9 +21,7 @@ def forget(
     settings: Annotated[dict[str, Any], SettingFlags(sk.forget)],
     file: FileFlags,
 ) -> Report:
-    """Erase rows from every revision.
-
-    Their ids, groups and digests go, and nobody else moves. The data must still have these rows: remove
+    """Their ids, groups and digests go, and nobody else moves. The data must still have these rows: remove
     them afterwards. Git history is not cleaned.
     """
     before = sk.read_manifest(manifest).forgotten

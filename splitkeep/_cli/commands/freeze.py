@@ -44,9 +44,7 @@ def freeze(
     ] = False,
     file: FileFlags,
 ) -> Report:
-    """Split the data, or add its new rows.
-
-    Nothing that the manifest holds ever moves. A first run splits 80/20 into train and val unless --ratios
+    """Nothing that the manifest holds ever moves. A first run splits 80/20 into train and val unless --ratios
     says otherwise, and later runs take their settings from the manifest. A folder needs no flags.
     """
     return pinned_report(

@@ -21,10 +21,7 @@ def merge(
     settings: Annotated[dict[str, Any], SettingFlags(sk.merge)],
     file: FileFlags,
 ) -> Report:
-    """Join the manifests of two branches.
-
-    Nobody on either branch moves. As a git merge driver: splitkeep merge %A %B --base %O
-    """
+    """Nobody on either branch moves. As a git merge driver: splitkeep merge %A %B --base %O"""
     out = out or ours
     merged = sk.merge(
         ours, theirs, out, base=base, data=data and file.open(data), on_conflict=on_conflict, **settings

@@ -20,10 +20,7 @@ def show(
     settings: Annotated[dict[str, Any], SettingFlags(sk.load)],
     file: FileFlags,
 ) -> Report:
-    """Draw sizes and classes against their targets.
-
-    Without the data, the counts are those of the latest freeze.
-    """
+    """Without the data, the counts are those of the latest freeze."""
     page = html and page_path(html)
     summary = subject.read(settings, file).summary()
     if page:

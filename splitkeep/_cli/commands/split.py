@@ -25,10 +25,7 @@ def split(
     settings: Annotated[dict[str, Any], SettingFlags(sk.split)],
     file: FileFlags,
 ) -> Report:
-    """Split by hash or by time, with no manifest.
-
-    It prints the sizes, and writes the splits in any form that `export` has.
-    """
+    """It prints the sizes, and writes the splits in any form that `export` has."""
     counts = None if last is None else parse_sizes(last, "last")
     summaries = []
 
