@@ -23,7 +23,7 @@ _ADVICE = {
 }
 _NEEDS_MEMORY = "That stays stable only if the result is remembered: use sk.freeze(path, data, ...)"
 _BY_CALL = {
-    "split": dict.fromkeys(["stratify", "bins", "content", "metadata"], _NEEDS_MEMORY),
+    "split": dict.fromkeys(["stratify", "bins", "metadata"], _NEEDS_MEMORY),
     "load": dict.fromkeys(
         ["ratios", "salt", "metadata", "group_pattern", "bins"], "The manifest holds it: leave it out"
     ),

@@ -8,9 +8,10 @@ from splitkeep._base.foreign.taking import length
 from splitkeep._core.identity import refuse_repeats
 from splitkeep._core.resolve import Held
 from splitkeep._core.spelling import with_spellings
-from splitkeep._input.arguments import Arguments
+from splitkeep._input.arguments import Arguments, source_for
 from splitkeep._input.binding import bind
 from splitkeep._input.opening import Source
+from splitkeep._input.parts import refuse_splitting_again
 from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import Reading, read_rows
 from splitkeep._input.whole_table import whole_table
@@ -25,8 +26,12 @@ def rows_under(
     ledger: Ledger | None, source: Source, arguments: Arguments, purpose: Purpose, reread: bool = False
 ) -> Reading:
     """Binds the opened data to the ledger's recipe, and reads it. Its ids must name one row each."""
-    binding = bind(source, arguments, ledger.recipe if ledger else None, purpose)
-    reading = read_rows(source, binding, known_files(ledger), reread)
+    stored, files = ledger.recipe if ledger else None, known_files(ledger)
+    if stored is None:
+        refuse_splitting_again(source)
+    if files is None:  # a manifest that was made from a folder's files goes on reading them so
+        source = source_for(source, arguments, stored)
+    reading = read_rows(source, bind(source, arguments, stored, purpose), files, reread)
     refuse_repeats(reading.recipe, reading.rows)
     return replace(reading, rows=with_spellings(reading.rows, reading.recipe))
 

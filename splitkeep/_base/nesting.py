@@ -10,6 +10,7 @@ import optree
 
 from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.parts import Joined
 from splitkeep._base.foreign.taking import take_from
 from splitkeep._base.wording import brief, few
 
@@ -32,6 +33,8 @@ def is_column(data: Any) -> bool:
 
 
 def take_rows(data: Any, rows: Positions) -> Any:
+    if isinstance(data, Joined):
+        return data.take(rows)
     columns, nesting = flatten(data)
     return nesting.unflatten(take_from(column, rows) for column in columns)
 

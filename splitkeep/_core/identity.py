@@ -1,14 +1,18 @@
 """Checks that ids identify rows, and derives the keys that no column holds: patterns and contents."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from splitkeep._base.arrays import Hashes, Positions
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.columns import Column, as_column
 from splitkeep._base.hashing import evaluate
 from splitkeep._base.hints import Either, Hint, Option
+from splitkeep._core.cells import row_ids
 from splitkeep._core.key_rules import all_match, read_keys
 from splitkeep._core.keys import ABSENT, SEPARATOR, Index, Keys
 from splitkeep._core.recipe import Recipe
@@ -33,6 +37,17 @@ def refuse_repeats(recipe: Recipe, rows: Rows, hashes: Hashes | None = None) -> 
                 ),
             ),
         )
+
+
+def digest_keys(columns: Sequence[Any], what: str) -> Keys:
+    """A key for each row from its values, whatever their types."""
+    return Keys(row_ids([as_column(column, what) for column in columns]), 0)
+
+
+def record_digests(column: Column) -> pl.Series:
+    """The digest of each nested cell, and null for one that is missing or empty."""
+    digests = row_ids([column])
+    return digests.replace(row_ids([[None, []]]).to_list(), None)
 
 
 def integer_ids(ids: Keys) -> Positions | None:

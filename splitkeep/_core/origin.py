@@ -28,4 +28,6 @@ class Origin:
     other_columns: Collection[str] = ()
     """The source's columns that were not named as ids, even if they refer to some."""
     ids_may_repeat: bool = False
+    ids_are_digests: bool = False
+    """Whether the ids are digests of `id_columns`, whose values may be cleaned or scaled later."""
     order: RowOrder = RowOrder.CALLER

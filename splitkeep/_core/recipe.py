@@ -60,6 +60,8 @@ class Recipe:
         Setting(Columns(), Change.NEVER, _KEYS, "COLUMN", "Names each row. Repeat it for a composite id."),
     )
     """None where the groups are the only keys."""
+    id_is_digest: bool = described(False, Setting(Switch(), Change.LEARNED))
+    """Whether a row is named by a digest of its values in the columns of `id`, which equal rows share."""
     group: tuple[ColumnNames, ...] = described(
         (),
         Setting(
@@ -262,6 +264,12 @@ class Recipe:
         optional = {CONTENT: self.content, COMPANION: self.companions or self.layout}
         spellings = map(spelling_role, self.group_names if self.lookalikes else ())
         return {*self.group_names, *spellings, STEM, *(role for role, setting in optional.items() if setting)}
+
+    @property
+    def column_names(self) -> list[str]:
+        """The columns that say which rows belong together, and their classes."""
+        read = (self.id, *self.group, self.content, self.near, self.time, self.stratify)
+        return [name for names in read for name in names or () if name is not None]
 
     def targets(self, rows: int) -> dict[str, float] | None:
         """The share of so many rows that each split should have. A split by time has no target."""

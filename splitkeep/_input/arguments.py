@@ -3,22 +3,30 @@
 import operator
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
+from splitkeep._base.foreign.kinds import is_a
 from splitkeep._base.foreign.tables import Table, refuse_reordered
+from splitkeep._base.foreign.taking import length
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import ColumnSpec
 from splitkeep._base.wording import brief
 from splitkeep._core.any_of import AnyOf
 from splitkeep._core.keys import MAX_PARTS
-from splitkeep._core.recipe import ARGUMENTS
+from splitkeep._core.recipe import ARGUMENTS, Recipe
 from splitkeep._core.roles import MAX_GROUPS
 from splitkeep._core.setting_kinds import ColumnNames, Columns, Groups
-from splitkeep._input.opening import Listed, Source, column_names, index_of
+from splitkeep._input.files.file import File
+from splitkeep._input.folders.rows import Folder
+from splitkeep._input.opening import Listed, Source, as_table_set, column_names, index_of
+
+_FOR_FOLDERS = {"include", "exclude", "companions"}
+_FOLDERS_OWN = {"id", "path", "label", "folder"}
 
 Field = Any
 """A column's name, or values."""
@@ -33,6 +41,10 @@ class Arguments:
     fields: dict[str, Fields]
     """What each argument reads, but for the groups."""
     groups: tuple[Fields, ...] = ()
+
+    @property
+    def column_names(self) -> list[str]:
+        return [field for field in chain(*self.fields.values(), *self.groups) if isinstance(field, str)]
 
     def by_name(self, source: Source) -> dict[str, Any]:
         """The settings, with a link that is the table's own column by name, so that `check` finds it."""
@@ -52,6 +64,8 @@ def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
 def read_arguments(source: Source, settings: Mapping[str, Any], **columns: ColumnSpec | None) -> Arguments:
     """`columns` are those that a call reads and no recipe stores, such as `split`."""
     checked: dict[str, Any] = {}
+    if isinstance(source, Listed):
+        source = as_table_set(source, _names_in(source, {**settings, **columns}))
     fields = {name: _fields(source, name, given) for name, given in columns.items() if given is not None}
     groups: tuple[Fields, ...] = ()
     for name, given in settings.items():
@@ -67,6 +81,31 @@ def read_arguments(source: Source, settings: Mapping[str, Any], **columns: Colum
             fields[name] = _fields(source, name, given)
             checked[name] = names_of(fields[name])
     return Arguments(checked, fields, groups)
+
+
+def source_for(source: Source, arguments: Arguments, stored: Recipe | None = None) -> Source:
+    """The source, now that the columns to read are known: several files may be the parts of one table."""
+    names = arguments.column_names
+    if isinstance(source, Folder):
+        if arguments.settings.keys() & _FOR_FOLDERS:
+            return source
+        names = [name for name in names if name not in _FOLDERS_OWN]
+    if stored is not None:
+        names = names or stored.column_names
+    return as_table_set(source, names) if names or stored is None else source
+
+
+def _names_in(source: Listed, given: Mapping[str, Any]) -> list[str]:
+    """The texts that cannot be values, since there is not one for each row."""
+    names = []
+    for name, value in given.items():
+        if name in ARGUMENTS and not isinstance(ARGUMENTS[name].kind, Columns | Groups):
+            continue
+        if isinstance(value, str):
+            names.append(value)
+        elif isinstance(value, list | tuple) and len(value) != length(source.values):
+            names += [item for item in value if isinstance(item, str)]
+    return names
 
 
 def names_of(fields: Fields) -> ColumnNames:
@@ -89,6 +128,8 @@ def _fields(source: Source, setting: str, given: Any) -> Fields:
         if setting != "group":
             raise SplitkeepError(Hint("any_of makes a group. Pass it as {}.", Option("group")))
         return AnyOf(_field(source, item) for item in given)
+    if setting == "content" and _lists_any_number_of_columns(source, given):
+        return tuple(map(str, given))
     if _lists_columns(source, given):
         if len(given) > MAX_PARTS:
             raise SplitkeepError(
@@ -140,17 +181,28 @@ def _lists_columns(source: Source, items: Any) -> bool:
     return not any(isinstance(item, int | float) for item in items)
 
 
+def _lists_any_number_of_columns(source: Source, items: Any) -> bool:
+    """Contents are digested, so they have no limit. `frame.columns` lists them too."""
+    if not (isinstance(items, list | tuple) or is_a(items, "pandas", "Index")) or not len(items):
+        return False
+    if not isinstance(items[0], str):
+        return False
+    is_long_list = isinstance(source, File) and len(items) > MAX_PARTS
+    columns = source.column_names() if isinstance(source, File) and is_long_list else column_names(source)
+    return columns is not None and len(items) <= len(columns) and set(columns).issuperset(map(str, items))
+
+
 def _are_all_among(items: Sequence[Any], columns: list[str]) -> bool:
     names = (name for item in items for name in (item if isinstance(item, list | tuple) else [item]))
     return all(isinstance(name, str) and name in columns for name in names)
 
 
 def _own_names(source: Source, fields: Fields) -> ColumnNames:
-    names = names_of(type(fields)(field.name if _is_own_column(source, field) else field for field in fields))
+    names = names_of(type(fields)(field.name if is_own_column(source, field) else field for field in fields))
     return names_of(fields) if None in names else names
 
 
-def _is_own_column(source: Source, field: Field) -> bool:
+def is_own_column(source: Source, field: Field) -> bool:
     name = getattr(field, "name", None)
     if not (isinstance(source, Table) and isinstance(name, str) and source.names.count(name) == 1):
         return False

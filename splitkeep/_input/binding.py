@@ -1,5 +1,6 @@
 """Step two: settles the recipe, and what each of its settings reads. Polars and Spark bind the same way."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -32,10 +33,24 @@ class Binding:
     """The settings that are dropped if the data lacks their columns."""
     is_new_dataset: bool = False
     """Whether the data's files name its rows, where no manifest says so yet."""
+    is_list: bool = False
+    """Whether the data is bare ids."""
     may_add_near: bool = False
     """Whether a folder of images gets `near` by default."""
     times_are_ids: bool = False
     """Whether times stand in for ids that the data lacks, which they can where nothing is pinned."""
+    may_name_by_values: bool = True
+    """Whether a table with no id goes by all its columns, which only a manifest or an audit can record."""
+
+    @property
+    def needs_naming(self) -> bool:
+        """Whether a new recipe has nothing to name rows by. Under a time, a group cannot name them."""
+        if self.purpose is not Purpose.CREATE or self.recipe.id is not None or self.is_list:
+            return False
+        if "content" in self.fields and not self.groups:
+            return True
+        is_timed = "time" in self.fields
+        return self.may_name_by_values and not self.times_are_ids and (is_timed or not self.groups)
 
     @property
     def unbound_links(self) -> list[Role]:
@@ -48,8 +63,9 @@ class Binding:
         """The same for the settings that demand a split for a row."""
         return [name for name in _DECIDING if getattr(self.recipe, name) and name not in self.fields]
 
-    def column_names(self, *, optional: bool) -> list[str]:
-        settings = (name for name in self.fields if (name in self.optional) == optional)
+    def column_names(self, *, optional: bool, but: Collection[str] = ()) -> list[str]:
+        """`but` are settings whose columns are left out."""
+        settings = (name for name in self.fields if (name in self.optional) == optional and name not in but)
         read = [self.fields[name] for name in settings]
         if not optional:
             read += self.groups.values()
@@ -63,6 +79,10 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
     if isinstance(source, Folder) or is_new_dataset:
         _refuse_other_ids(arguments)
         defaults = folder_defaults(arguments.settings) if stored is None else {}
+    elif isinstance(source, File) and stored is None:
+        defaults = _file_defaults(source, arguments)
+    if stored is not None and stored.id_is_digest:
+        arguments = _content_as_id(stored, arguments)
     if stored is None:
         recipe = new_recipe(defaults | arguments.by_name(source))
     else:
@@ -73,7 +93,7 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
     may_add_near = (
         purpose in (Purpose.CREATE, Purpose.AMEND) and not recipe.near and "near" not in arguments.settings
     )
-    binding = replace(binding, is_new_dataset=is_new_dataset, may_add_near=may_add_near)
+    binding = replace(binding, is_new_dataset=is_new_dataset, may_add_near=may_add_near, is_list=is_list)
     if isinstance(source, Folder):
         # Whatever the recipe calls them, a folder's ids and contents are its files.
         own = {name: columns for name, columns in FOLDER_COLUMNS.items() if getattr(recipe, name)}
@@ -104,11 +124,31 @@ def bind_columns(recipe: Recipe, arguments: Arguments, purpose: Purpose, has_col
     return Binding(recipe, purpose, fields, groups)
 
 
+def _file_defaults(file: File, arguments: Arguments) -> dict[str, Any]:
+    defaults = {name: (column,) for name, column in file.default_settings().items()}
+    if "time" in arguments.settings:
+        defaults.pop("stratify", None)
+    return defaults
+
+
+def _content_as_id(stored: Recipe, arguments: Arguments) -> Arguments:
+    """A call that repeats the `content` which named the rows. Of that, the recipe links only by the files."""
+    given, names = arguments.settings.get("content"), stored.id or ()
+    if given is None or len(given) != len(names) or not Columns().agree(names, given):
+        return arguments
+    settings = {name: value for name, value in arguments.settings.items() if name != "content"}
+    fields = dict(arguments.fields)
+    fields["id"] = fields.pop("content")
+    if stored.content is not None and len(stored.content) == len(names):
+        fields["content"] = fields["id"]
+    return replace(arguments, settings=settings, fields=fields)
+
+
 def _is_list(source: Source, arguments: Arguments, recipe: Recipe) -> bool:
     """Whether the data is bare ids. A text file is not, if the call or the manifest names columns of it."""
     if not isinstance(source, File):
         return isinstance(source, Listed)
-    if any(isinstance(field, str) for field in chain(*arguments.fields.values(), *arguments.groups)):
+    if arguments.column_names:
         return False
     id_columns = recipe.id or chain(*recipe.group)
     return source.is_list([name for name in id_columns if name is not None])

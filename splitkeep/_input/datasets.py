@@ -80,7 +80,7 @@ def goes_by_files(source: object, settings: Mapping[str, Any], read: Collection[
     if source.is_dataset:
         return True
     groups = list(chain(*settings.get("group", ())))
-    has_other_key = "time" in read or (groups and all(name in (*source.names, None) for name in groups))
+    has_other_key = "time" in read or (groups and all(name is None or source.has(name) for name in groups))
     if has_other_key:
         return False
     return source.is_scan or (bool(source.media_columns) and "id" not in source.names)

@@ -10,6 +10,7 @@ import polars as pl
 from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
+from splitkeep._base.foreign.parts import Joined
 from splitkeep._base.hints import Either, Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike, Values
 from splitkeep._base.remote import Location
@@ -22,11 +23,12 @@ from splitkeep._core.pins import NEW
 from splitkeep._core.ratios import check_names, refuse_two_spellings_of_names
 from splitkeep._core.rows import Rows
 from splitkeep._core.spelling import by_form, with_spellings
-from splitkeep._input.arguments import read_arguments
+from splitkeep._input.arguments import read_arguments, source_for
 from splitkeep._input.binding import bind
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.layout import split_folders
 from splitkeep._input.opening import Data, open_data, without_namesakes
+from splitkeep._input.parts import PartsTable
 from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import Reading, read_rows
 
@@ -45,13 +47,20 @@ def read_given(
     if data is None and lists:
         data = Keys.concat(list(lists.values())).index.keys.sorted().to_list()
     source = without_namesakes(open_data(data, manifest))
+    if isinstance(source, PartsTable) and split is not None:
+        raise SplitkeepError(
+            Hint("The tables' names already say where each row is. Leave {} out.", Option("split"))
+        )
     arguments = read_arguments(source, settings, split=split if lists is None else None)
+    source = source_for(source, arguments)
     reading = read_rows(source, bind(source, arguments, None, Purpose.CREATE))
     rows = with_spellings(reading.rows, reading.recipe)
     overlaps: list[Codes] = []
     if lists is not None:
         names = tuple(lists)
         splits, overlaps = _from_lists(rows, lists)
+    elif isinstance(source, PartsTable):
+        names, splits = _from_parts(source.parts)
     else:
         names, splits = _from_column(_folders(rows) if split is None else reading.loaded.one_column("split"))
     if (unassigned := splits == NEW).any():
@@ -64,7 +73,8 @@ def read_given(
         check_names(names)
         splits[unassigned] = names.index(rest)
     ids = rows.ids.index
-    if settings.get("lookalikes") != "new" and not ids.keys.are_integers and reading.recipe.id is not None:
+    have_spellings = not (ids.keys.are_integers or rows.ids_are_contents or reading.recipe.id is None)
+    if have_spellings and settings.get("lookalikes") != "new":
         ids = by_form(ids)
     return GivenSplit(reading.recipe, rows, names, splits, overlaps, ids), reading
 
@@ -91,6 +101,12 @@ def _from_lists(rows: Rows, lists: dict[str, Keys]) -> tuple[Codes, list[Codes]]
     splits = np.maximum.reduce([np.full(len(rows), NEW, np.int8), *by_list])
     overlap = any(((listed != NEW) & (listed != splits)).any() for listed in by_list)
     return splits, by_list if overlap else []
+
+
+def _from_parts(parts: Joined) -> tuple[tuple[str, ...], Codes]:
+    names = tuple(parts.tables)
+    check_names(names)
+    return names, np.repeat(np.arange(len(names), dtype=np.int8), np.diff(parts.bounds))
 
 
 def _folders(rows: Rows) -> pl.Series:

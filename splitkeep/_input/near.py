@@ -14,10 +14,10 @@ from splitkeep._base.hints import Hint, Option
 from splitkeep._core.near.nearness import Nearness
 from splitkeep._core.recipe import Recipe
 from splitkeep._input.arguments import names_of
-from splitkeep._input.files.file import File
 from splitkeep._input.fingerprints import fingerprint
 from splitkeep._input.folders.rows import FolderRows
 from splitkeep._input.loaded import Loaded
+from splitkeep._input.opening import base_folder
 
 _OWN_FILES = ("path",)
 _PROBED = 16
@@ -49,7 +49,7 @@ def read_near(loaded: Loaded, recipe: Recipe, folder: FolderRows | None) -> tupl
         digests = None if folder is None else folder.table["digest"]
     else:
         column = as_column(loaded.one_column("near"), "near")
-    base = loaded.source.folder if isinstance(loaded.source, File) else None
+    base = base_folder(loaded.source)
     return recipe, Nearness(
         column, base, partial(fingerprint, column, base=base, digests=digests), recipe.similarity
     )

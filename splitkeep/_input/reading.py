@@ -1,19 +1,16 @@
 """Step three: reads the bound columns into rows: ids, links and classes."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
+import numpy as np
 import polars as pl
 
-from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.foreign.columns import ContentIds
+from splitkeep._base.foreign.columns import Column, ContentIds, without_extension
+from splitkeep._base.foreign.records import plain_values
 from splitkeep._base.foreign.tables import Table, kept_index, name_of
-from splitkeep._base.hints import Either, Hint, Option
-from splitkeep._base.wording import few
-from splitkeep._core.identity import content_index, pattern_groups, row_numbers
-from splitkeep._core.key_rules import read_keys
-from splitkeep._core.keys import Index
+from splitkeep._core.identity import content_index, digest_keys, pattern_groups, record_digests
+from splitkeep._core.keys import Index, Keys
 from splitkeep._core.known_files import KnownFiles
 from splitkeep._core.origin import Origin
 from splitkeep._core.recipe import Recipe
@@ -22,19 +19,21 @@ from splitkeep._core.rows import Rows
 from splitkeep._core.setting_kinds import VALUES
 from splitkeep._core.timeline import time_keys
 from splitkeep._core.times import read_times
-from splitkeep._input.arguments import Fields
+from splitkeep._input.arguments import Fields, names_of
 from splitkeep._input.binding import Binding
 from splitkeep._input.contents import content_ids, digest_contents
 from splitkeep._input.datasets import DataTable, dataset_rows, stands_for_files
-from splitkeep._input.files.file import File
+from splitkeep._input.files.file import ROW_ID, File
 from splitkeep._input.folders.rows import FOLDER_COLUMNS, Folder, FolderRows, folder_rows
 from splitkeep._input.labels import read_fixed, read_labels
 from splitkeep._input.loaded import Loaded
+from splitkeep._input.naming import named_by_values, no_id_error, note_on_naming
 from splitkeep._input.near import read_near
-from splitkeep._input.opening import Listed, Source, in_memory, index_of, load_columns, row_order
+from splitkeep._input.opening import Listed, Source, base_folder, in_memory, index_of, load_columns, row_order
+from splitkeep._input.parts import PartsTable
 from splitkeep._input.purpose import Purpose
 
-_COLUMNS_TRIED = 30
+_ROWS_PROBED = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +92,37 @@ def _load(
         if folder is None and purpose.only_looks_up:
             binding = _within(binding, table)
         return Loaded(table, binding, source, are_files=True), folder
-    data = load_columns(source, binding.column_names(optional=False), binding.column_names(optional=True))
+    data, binding = _load_table(source, binding)
+    if isinstance(source, PartsTable):
+        source.parts.refuse_absent(binding.column_names(optional=False, but=("stratify", "fixed")))
     return Loaded(data, _without_absent(binding, data), source), None
 
 
+def _load_table(
+    source: Listed | Table | pl.LazyFrame | File, binding: Binding
+) -> tuple[Listed | Table, Binding]:
+    if binding.needs_naming:
+        if isinstance(
+            source, pl.LazyFrame
+        ):  # once, so that the columns are chosen on the rows that are split
+            source = load_columns(
+                source, binding.column_names(optional=False) if binding.recipe.content else ()
+            )
+        if isinstance(source, Table | File):
+            binding = named_by_values(source, binding)
+    optional, id_fields = binding.column_names(optional=True), binding.fields.get("id", ())
+    are_columns = bool(id_fields) and None not in names_of(id_fields)
+    if isinstance(source, File) and binding.recipe.id_is_digest and are_columns:
+        required = binding.column_names(optional=False, but=("id",))
+        return in_memory(source.read(required, optional, identified_by=id_fields)), binding
+    return load_columns(source, binding.column_names(optional=False), optional), binding
+
+
 def _without_absent(binding: Binding, data: Listed | Table) -> Binding:
-    names = set(data.names) if isinstance(data, Table) else set()
     absent = {
         name
         for name in binding.optional & binding.fields.keys()
-        if not names.issuperset(binding.fields[name])
+        if not (isinstance(data, Table) and all(map(data.has, binding.fields[name])))
     }
     return (
         replace(binding, fields={name: binding.fields[name] for name in binding.fields.keys() - absent})
@@ -131,20 +151,36 @@ def _identified(loaded: Loaded, groups: dict[Role, Index]) -> Rows:
     if fields is None and isinstance(data, Listed):
         are_arrays = len(getattr(data.values, "shape", ())) > 1
         fields = (content_ids(data.values) if are_arrays else data.values,)
+    elif fields is not None and binding.recipe.id_is_digest:
+        return _by_digest(loaded, fields)
     if fields is not None:
         ids = loaded.keys("id", fields)
         first = loaded.values(fields[0]) if loaded.are_files else fields[0]
-        return Rows(ids, origin=_origin(loaded, fields), ids_are_contents=isinstance(first, ContentIds))
+        are_contents = isinstance(first, ContentIds) or binding.recipe.id_is_digest
+        return Rows(ids, origin=_origin(loaded, fields), ids_are_contents=are_contents)
     if binding.times_are_ids:
         fields = binding.fields["time"]
         times = loaded.detached(time_keys([loaded.one_column("time")], "time"), fields)
         return Rows(times, origin=replace(_origin(loaded, fields), read_ids=time_keys, ids_may_repeat=True))
-    if not groups or binding.recipe.id is not None:
+    if isinstance(data, Table) and (not groups or binding.recipe.id is not None):
         loaded.refuse_no_rows()
-        raise _no_id_error(data)
+        raise no_id_error(data)
     fields = tuple(chain(*binding.groups.values()))
     ids = loaded.keys("group", fields)
     return Rows(ids, origin=replace(_origin(loaded, fields), ids_may_repeat=True))
+
+
+def _by_digest(loaded: Loaded, fields: Fields) -> Rows:
+    loaded.refuse_no_rows()
+    data = loaded.data
+    if isinstance(data, Table) and ROW_ID in data.names:
+        ids = Keys(data.column(ROW_ID).alias("id"), 0)
+    else:
+        ids = digest_keys(loaded.columns("content", fields), "content")
+    origin = replace(_origin(loaded, fields), read_ids=digest_keys, ids_are_digests=True)
+    return Rows(
+        ids, origin=origin, ids_are_contents=True, notes=(note_on_naming(loaded.binding.recipe.id or ()),)
+    )
 
 
 def _origin(loaded: Loaded, id_fields: Fields) -> Origin:
@@ -164,31 +200,28 @@ def _digests(loaded: Loaded, folder: FolderRows | None) -> list[pl.Series]:
     fields = loaded.binding.fields["content"]
     if folder is not None and _carried_names(fields) == FOLDER_COLUMNS["content"]:
         return [folder.table["content"]]
-    base = loaded.source.folder if isinstance(loaded.source, File) else None
-    return [digest_contents(column, base) for column in loaded.columns("content", fields)]
+    base = base_folder(loaded.source)
+    return [
+        record_digests(column) if _holds_records(column) else digest_contents(column, base)
+        for column in loaded.columns("content", fields)
+    ]
+
+
+def _holds_records(column: Column) -> bool:
+    """Such as chats, which have no bytes of their own, as texts and lists of numbers have."""
+    if isinstance(column, pl.Series):
+        if not column.dtype.is_nested() and not isinstance(column.dtype, pl.BaseExtension):
+            return False
+        column = without_extension(column.drop_nulls().head(_ROWS_PROBED))
+    cells = plain_values(column[:_ROWS_PROBED]) if not isinstance(column, np.ndarray) else []
+    sequences = (cell for cell in cells if isinstance(cell, list | np.ndarray) and np.iterable(cell))
+    items = (item for cell in sequences for item in cell[:1])
+    return any(isinstance(cell, dict) for cell in cells) or any(
+        isinstance(item, dict | str) for item in items
+    )
 
 
 def _carried_names(fields: Fields) -> tuple[str, ...]:
     """The names under which a table would carry these columns, if all have one."""
     names = [field if isinstance(field, str) else name_of(field) for field in fields]
     return () if None in names else tuple(map(str, names))
-
-
-def _no_id_error(data: Listed | Table) -> SplitkeepError:
-    problem = Hint("A table needs {} (a column that names each row) or {}.", Option("id"), Option("group"))
-    if isinstance(data, Table) and (usable := _usable_ids(data)):
-        return SplitkeepError(problem, f"These columns would do: {few(usable)}.")
-    way_out = Either("list several, or use content_ids", "repeat --id to join several")
-    return SplitkeepError(
-        problem, Hint("No single column would do (row numbers change when rows do): {}.", way_out)
-    )
-
-
-def _usable_ids(table: Table) -> list[str]:
-    usable = []
-    for name in table.names[:_COLUMNS_TRIED]:
-        with suppress(SplitkeepError):
-            keys = read_keys(table.column(name), name)
-            if len(keys) and not keys.has_repeats() and row_numbers(keys) is None:
-                usable.append(name)
-    return usable

@@ -17,10 +17,14 @@ from splitkeep._input.reading import Reading
 def whole_table(reading: Reading, names: Sequence[str]) -> Table | None:
     """With these columns, or with all if none is named. Its rows are in the order of those that were read."""
     source, data = reading.loaded.source, reading.loaded.data
-    if isinstance(data, Table) and isinstance(source, File | pl.LazyFrame):
+    if (
+        isinstance(data, Table)
+        and not reading.recipe.id_is_digest
+        and isinstance(source, File | pl.LazyFrame)
+    ):
         id_columns = reading.rows.origin.id_columns
         data = load_columns(source, id_columns if names else (), names)
-        if isinstance(data, Table) and id_columns and set(id_columns) <= set(data.names):
+        if isinstance(data, Table) and id_columns and all(map(data.has, id_columns)):
             data = _in_order_of(reading.rows.ids, data, id_columns)
     return data if isinstance(data, Table) else None
 

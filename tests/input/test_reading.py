@@ -68,7 +68,7 @@ def test_composite_ids_and_groups():
         ([1, 2, "2"], {}, "repeated: 2.*group="),
         (["a", "b", "a"], {}, "repeated: 'a'"),
         ([0, 2**40, 0], {}, "repeated: 0"),
-        (COLUMNS | {"row": range(60)}, {}, "would do: 'name'\\.$"),
+        (COLUMNS | {"row": range(60)}, {}, "would do: 'name'\\. .*content="),
         (COLUMNS, {"id": "nmae"}, "no column 'nmae'.*'name'"),
         (COLUMNS, {"id": "name", "group": np.arange(5)}, "5 values.*60 rows"),
         (COLUMNS["name"], {"group": "patient"}, "sequence"),

@@ -136,7 +136,8 @@ def _end_to_end(pieces: tuple[Carried, ...], rows: Positions | None) -> Carried:
 
 
 def _columns(data: Any, name: str | None, rows: Positions | None) -> list[Carried]:
-    first_rows = np.arange(min(length(data) or 0, HEAD_ROWS)) if rows is None else rows[:HEAD_ROWS]
+    count = data.height if isinstance(data, Table) else length(data) or 0
+    first_rows = np.arange(min(count, HEAD_ROWS)) if rows is None else rows[:HEAD_ROWS]
     shape = getattr(data, "shape", ())
     if (table := as_table(data)) is not None:
         columns = _table_columns(table, few_rows(data, first_rows) or table, rows)

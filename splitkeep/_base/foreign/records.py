@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from splitkeep._base.foreign.columns import as_column, without_extension
 from splitkeep._base.foreign.kinds import is_a
 
 _MOST_FIELDS = 64
@@ -47,3 +48,17 @@ def field_of(records: Any, key: Any) -> Any:
     values = plain_values(records)
     getter = itemgetter(key) if isinstance(values[0], Mapping | tuple | list) else attrgetter(key)
     return list(map(getter, values))
+
+
+def named_field(records: Any, name: str) -> pl.Series | list[Any] | None:
+    """The field of each record, which is missing where one lacks it. None if all do."""
+    column = as_column(records, name)
+    if isinstance(column, pl.Series):
+        column = without_extension(column)
+    if isinstance(column, pl.Series):
+        return (
+            column.struct.field(name) if column.dtype == pl.Struct and name in column.struct.fields else None
+        )
+    if not any(isinstance(record, dict) and name in record for record in column):
+        return None
+    return [record.get(name) if isinstance(record, dict) else None for record in column]

@@ -4,6 +4,8 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import methodcaller
 from typing import Any
 
 import polars as pl
@@ -11,6 +13,7 @@ import polars as pl
 from splitkeep._base.arrays import Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.foreign.records import named_field
 from splitkeep._base.foreign.taking import take_from
 from splitkeep._base.wording import brief, few, listed
 
@@ -28,13 +31,26 @@ class Table:
     def unique_names(self) -> list[str]:
         return [name for name, count in Counter(self.names).items() if count == 1]
 
+    def has(self, name: str) -> bool:
+        return name in self.names or self._nested(name) is not None
+
     def column(self, name: str) -> Any:
+        """A column, or a field within one, as in `meta.id`."""
         found = self.names.count(name)
         if not found:
-            raise no_such_column(name, self.names)
+            if (nested := self._nested(name)) is None:
+                raise no_such_column(name, self.names)
+            return nested
         if found > 1:
             raise SplitkeepError(f"The data has {found} columns named {brief(name)}. Rename all but one.")
         return self._get(name)
+
+    def _nested(self, name: str) -> Any:
+        outer, _, field = name.rpartition(".")
+        if not outer:
+            return None
+        records = self.column(outer) if outer in self.names else self._nested(outer)
+        return None if records is None else named_field(records, field)
 
 
 def no_such_column(name: str, names: Sequence[str]) -> SplitkeepError:
@@ -42,6 +58,8 @@ def no_such_column(name: str, names: Sequence[str]) -> SplitkeepError:
 
 
 def as_table(data: Any) -> Table | None:
+    if isinstance(data, Table):
+        return data
     if isinstance(data, pl.DataFrame):
         return Table(data.columns, data.height, data.get_column)
     if is_a(data, "pandas", "DataFrame"):
@@ -50,9 +68,27 @@ def as_table(data: Any) -> Table | None:
         return Table(data.column_names, data.num_rows, data.column)
     if is_a(data, "datasets", "Dataset"):
         return _hugging_face_table(data)
-    if is_a(data, "datasets", "DatasetDict"):
-        raise SplitkeepError(f"The data holds several datasets ({few(data)}). Pass one, or concatenate them.")
     return _dict_table(data) if isinstance(data, Mapping) else None
+
+
+def as_table_or_records(data: Any) -> Table | None:
+    """A list of dicts is a table too. A key that a row lacks is a missing value there."""
+    if not isinstance(data, list) or not data or not isinstance(data[0], dict):
+        return as_table(data)
+    if not all(issubclass(kind, dict) for kind in set(map(type, data))):
+        return None
+    keys = {str(key): key for key in dict.fromkeys(chain.from_iterable(data))}
+    return Table(list(keys), len(data), lambda name: list(map(methodcaller("get", keys[name]), data)))
+
+
+def as_query(data: Any) -> pl.LazyFrame | None:
+    """A table that is computed as it is read, so that its rows may come in another order each time."""
+    if is_a(data, "pyarrow.dataset", "Dataset"):
+        return pl.scan_pyarrow_dataset(data)
+    if is_a(data, "duckdb", "DuckDBPyRelation"):
+        query: pl.LazyFrame = data.pl(lazy=True)
+        return query
+    return data if isinstance(data, pl.LazyFrame) else None
 
 
 def pandas_index(data: Any) -> Any:
@@ -111,6 +147,8 @@ def _hugging_face_table(dataset: Any) -> Table:
 
 def few_rows(table: Any, rows: Positions) -> Table | None:
     """A few rows of a table. Hugging Face's own `select` would hash the dataset for each column."""
+    if isinstance(table, Table):
+        return Table(table.names, len(rows), lambda name: take_from(table.column(name), rows))
     if is_a(table, "datasets", "Dataset"):
         return as_table(table.with_format("arrow")[rows.tolist()])
     return as_table(take_from(table, rows))

@@ -30,7 +30,7 @@ def adopt(
         manifest,
         lambda: sk.adopt(
             manifest,
-            data and file.open(data),
+            given.data(data, file),
             on_conflict=on_conflict,
             protect=protect,
             **given.settings(data, file),

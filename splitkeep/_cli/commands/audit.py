@@ -26,7 +26,7 @@ def audit(
     folder's train, val and test subfolders. Exits with 1 if anything leaks.
     """
     page = html and page_path(html)
-    found = sk.audit(data and file.open(data), **given.settings(data, file), **settings)
+    found = sk.audit(given.data(data, file), **given.settings(data, file), **settings)
     if page:
         found.write_html(page)
     return Report(f"{found}\n\nWrote {html}." if html else found, found.to_dict(), found.ok)

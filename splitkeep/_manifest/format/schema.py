@@ -80,6 +80,7 @@ FORMATS = {
             "starts",
             "gap",
             "timeline",
+            "id_is_digest",
         ),
         roles=(COMPANION, *map(spelling_role, _GROUPS)),
     ),

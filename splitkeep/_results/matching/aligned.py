@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.carrying import Holder, holders_of
-from splitkeep._base.foreign.tables import as_table, refuse_reordered, refuse_reordered_file
+from splitkeep._base.foreign.tables import Table, as_table_or_records, refuse_reordered, refuse_reordered_file
 from splitkeep._base.foreign.taking import length
 from splitkeep._base.nesting import flatten
 from splitkeep._base.wording import brief
@@ -24,8 +24,9 @@ def check_aligned(rows: Rows, data: Any, is_vouched_for: bool = False) -> None:
         return
     search, id_columns = IdSearch(rows), rows.origin.id_columns
     found = []
-    if isinstance(data, Mapping) and id_columns and all(name in data for name in id_columns):
-        found.append(search.in_named([data[name] for name in id_columns]))
+    is_table = isinstance(data, Mapping) and id_columns and all(name in data for name in id_columns)
+    if is_table and (named := search.in_named([data[name] for name in id_columns])) is not None:
+        found.append(named)
     for part, path in zip(parts, nesting.paths(), strict=True):
         name = path[-1] if path and isinstance(path[-1], str) else None
         if found and len(path) == 1 and name in id_columns:
@@ -40,7 +41,7 @@ def check_aligned(rows: Rows, data: Any, is_vouched_for: bool = False) -> None:
             _refuse(rows, evidence)
     if rows.origin.order is RowOrder.NOBODY and not has_ids and not is_vouched_for:
         raise SplitkeepError(
-            "This split was made from a folder, Parquet parts or a lazy frame, whose rows each tool may list "
+            "This split was made from a folder, several files or a lazy frame, whose rows each tool may list "
             f"in another order, and the data has none of its ids (such as {rows.ids.few()}) to compare. "
             "Split the data itself: sk.load(path, dataset), or sk.load(path, table). For arrays in the order "
             "of sk.scan(folder), use sk.load(path, sk.scan(folder)). Or pass the ids too: (ids, x, y)."
@@ -48,7 +49,7 @@ def check_aligned(rows: Rows, data: Any, is_vouched_for: bool = False) -> None:
 
 
 def _check_length(rows: Rows, part: Any) -> None:
-    found = length(part)
+    found = part.height if isinstance(part, Table) else length(part)
     if found is None:
         raise SplitkeepError(
             f"Cannot take rows from {brief(part)}, a {type(part).__name__}. Pass arrays, lists, a "
@@ -66,8 +67,8 @@ def _check_length(rows: Rows, part: Any) -> None:
 
 
 def _evidence_in(search: IdSearch, part: Any, name: str | None) -> Evidence | None:
-    id_columns, table = search.rows.origin.id_columns, as_table(part)
-    if table is not None and id_columns and set(id_columns) <= set(table.names):
+    id_columns, table = search.rows.origin.id_columns, as_table_or_records(part)
+    if table is not None and id_columns and all(map(table.has, id_columns)):
         return search.in_named(list(map(table.column, id_columns)))
     holders = holders_of(part, name)
     found = [(holder, evidence) for holder in holders if (evidence := search.in_holder(holder)) is not None]

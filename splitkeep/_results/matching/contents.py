@@ -10,7 +10,7 @@ from splitkeep._base.foreign.carrying import HEAD_ROWS, Carried
 from splitkeep._base.foreign.taking import take_from
 from splitkeep._core.keys import Keys
 from splitkeep._input.contents import content_ids
-from splitkeep._results.matching.evidence import Evidence
+from splitkeep._results.matching.evidence import ALIGNED, Evidence
 from splitkeep._results.matching.paths import is_path_like
 
 _MOST_FILES = 256
@@ -35,6 +35,18 @@ def compare_contents(column: Carried, ids: Keys) -> Evidence | None:
     # A row that is no id at all was edited where it stands, as by filling in missing values.
     are_ids = found.values.is_in(ids.values.implode()).to_numpy()
     return Evidence(rows[misplaced & are_ids])
+
+
+def compare_digests(found: Keys, ids: Keys) -> Evidence | None:
+    """A row that was cleaned may equal another by chance, but only one that moved took the other's place."""
+    differing = np.flatnonzero(~found.equals(ids))
+    if not len(differing):
+        return ALIGNED
+    displaced = ids.values.gather(differing)
+    moved = differing[found.values.gather(differing).is_in(displaced.implode()).to_numpy()]
+    if len(moved):
+        return Evidence(moved)
+    return ALIGNED if 2 * len(differing) < len(ids) else None
 
 
 def _affordable_rows(column: Carried, contents: Any, count: int) -> int:

@@ -19,7 +19,7 @@ from splitkeep._base.foreign.columns import as_column
 from splitkeep._core.key_rules import all_match, read_keys
 from splitkeep._core.keys import SEPARATOR, Key, Keys
 from splitkeep._core.rows import Rows
-from splitkeep._results.matching.contents import compare_contents
+from splitkeep._results.matching.contents import compare_contents, compare_digests
 from splitkeep._results.matching.evidence import ALIGNED, Evidence, are_the_ids
 from splitkeep._results.matching.paths import PathEnds, is_path_like
 
@@ -31,8 +31,10 @@ class IdSearch:
     def __init__(self, rows: Rows) -> None:
         self.rows, self._origin = rows, rows.origin
 
-    def in_named(self, columns: Sequence[Any]) -> Evidence:
-        """For the columns that the ids were read from, whose values must be the ids."""
+    def in_named(self, columns: Sequence[Any]) -> Evidence | None:
+        """For the columns that the ids were read from, which must still give them, unless as digests."""
+        if self._origin.ids_are_digests:
+            return compare_digests(self._origin.read_ids(columns, "data"), self.rows.ids)
         if len(columns) == 1 and _is_unchanged(as_column(columns[0], "data's id"), self.rows.ids):
             return ALIGNED
         found = self._origin.read_ids(columns, "data's id")
@@ -63,7 +65,7 @@ class IdSearch:
             with suppress(*UNREADABLE):
                 named = self.in_named([by_name[name].read() for name in names])
                 # A dataset's attribute may have the name by chance, as with `index`.
-                if named.is_aligned or not holder.route or self._holds_ids(named):
+                if named is None or named.is_aligned or not holder.route or self._holds_ids(named):
                     return named
         return None
 
@@ -80,7 +82,8 @@ class IdSearch:
             with suppress(*UNREADABLE):  # what is no key, such as an empty text, may still be content
                 evidence = self._as_values(column) or self._as_paths(column)
         is_one_feature = not is_first and any(isinstance(value, int | float) for value in column.head)
-        if evidence is None and self.rows.ids_are_contents and not is_one_feature:
+        may_be_contents = self.rows.ids_are_contents and not self._origin.ids_are_digests
+        if evidence is None and may_be_contents and not is_one_feature:
             return compare_contents(column, self._ids)
         return evidence
 
