@@ -11,6 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from splitkeep._base.arrays import Hashes, Mask, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import as_column
+from splitkeep._base.foreign.parts import end_to_end
 from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.hashing import Salt
 from splitkeep._base.inputs import Indexable, Values
@@ -86,6 +87,7 @@ class Split:
         >>> splits["train"].take({"x": np.array([1, 2, 3]), "y": ["cat", "dog", "owl"]})
         {'x': array([1, 3]), 'y': ['cat', 'owl']}
         """
+        data = end_to_end(data, self._total)
         self._check(data)
         taken: Taken = take_rows(data, self.indices)
         return taken

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.parts import by_split, end_to_end
 from splitkeep._base.hints import Either, Hint
 from splitkeep._base.nesting import take_rows
 from splitkeep._base.wording import brief, few
@@ -92,8 +93,9 @@ class Splits(Mapping[str, Split]):
         >>> sk.adopt("splits.json", list("abc"), split=["train", "val", "train"]).take([1, 2, 3])
         {'train': [1, 3], 'val': [2]}
         """
+        data = end_to_end(data, len(self._rows))
         check_aligned(self._rows, data)
-        return {name: take_rows(data, split.indices) for name, split in self.items()}
+        return by_split({name: take_rows(data, split.indices) for name, split in self.items()}, data)
 
     def fold(self, number: int) -> tuple[Split, Split]:
         """(train, val): all the other folds, and this one. In a split by time, only the past is train.

@@ -20,6 +20,16 @@ def test_take_gives_every_split_in_the_datas_nesting(splits):
         assert extra["row"].tolist() == splits[name].indices.tolist()
 
 
+def test_a_hugging_face_dataset_gives_a_dataset_dict(splits):
+    import datasets
+
+    taken = splits.take(datasets.Dataset.from_polars(TABLE))
+    assert isinstance(taken, datasets.DatasetDict)
+    assert {name: list(part["id"]) for name, part in taken.items()} == {
+        name: splits[name].ids for name in splits
+    }
+
+
 def test_take_refuses_data_in_another_order(splits):
     with pytest.raises(sk.SplitkeepError, match="order"):
         splits.take(TABLE.reverse())
