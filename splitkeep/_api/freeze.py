@@ -14,8 +14,7 @@ from splitkeep._input.arguments import read_arguments, settings_among
 from splitkeep._input.opening import Data, open_data
 from splitkeep._manifest.format.metadata import as_stored
 from splitkeep._manifest.guards.renaming import Rename
-from splitkeep._manifest.ledger import Ledger
-from splitkeep._manifest.store import load_ledger, manifest_path, stored_at, update
+from splitkeep._manifest.store import manifest_path
 from splitkeep._results.pinned import log_written
 from splitkeep._results.splits import Splits
 
@@ -153,16 +152,7 @@ def freeze(
         protect,
         metadata,
     )
-
-    def plan(stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
-        return call.plan(stored if stored or create else load_ledger(location))
-
-    if dry_run:
-        stored = stored_at(location)
-        ledger, (splits, new_ids) = plan(stored)
-        is_revised = ledger is not stored
-    else:
-        (splits, new_ids), is_revised = update(location, plan)
-    if is_revised:
-        log_written(location, splits, new_ids, dry_run)
-    return splits
+    frozen = call.run(location, create, dry_run)
+    if frozen.is_revised:
+        log_written(location, frozen.splits, frozen.new_ids, dry_run)
+    return frozen.splits

@@ -1,13 +1,14 @@
 """One run of `freeze` against the stored ledger. It runs again if another writer came first."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from splitkeep._api.steps import numbering_after, rows_under
 from splitkeep._base.errors import NoRowsError
 from splitkeep._base.hints import Hint, Option
+from splitkeep._base.remote import Location
 from splitkeep._core.claims import settled
 from splitkeep._core.keys import NO_KEYS
 from splitkeep._core.ratios import check_names
@@ -26,10 +27,18 @@ from splitkeep._manifest.guards.lookalikes import refuse_changed_ids, refuse_res
 from splitkeep._manifest.guards.renaming import Rename, renamed
 from splitkeep._manifest.guards.strangers import refuse_strangers
 from splitkeep._manifest.ledger import PIN, Ledger
+from splitkeep._manifest.store import load_ledger, stored_at, update
 from splitkeep._results.pinned import as_splits
 from splitkeep._results.splits import Splits
 
 _APPEND = Hint("If the data holds only new rows, pass {}.", Option("append", True))
+
+
+class Frozen(NamedTuple):
+    ledger: Ledger
+    splits: Splits
+    new_ids: int
+    is_revised: bool
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,17 @@ class Freezing:
     excluding: bool
     protect: str | None
     metadata: Any
+
+    def run(self, location: Location, create: bool, dry_run: bool) -> Frozen:
+        def plan(stored: Ledger | None) -> tuple[Ledger, Frozen]:
+            stored = stored if stored or create else load_ledger(location)
+            ledger, (splits, new_ids) = self.plan(stored)
+            return ledger, Frozen(ledger, splits, new_ids, ledger is not stored)
+
+        if dry_run:
+            return plan(stored_at(location))[1]
+        frozen, has_written = update(location, plan)
+        return frozen._replace(is_revised=has_written)
 
     def plan(self, stored: Ledger | None) -> tuple[Ledger, tuple[Splits, int]]:
         """The ledger to store, the splits, and how many ids are new."""

@@ -57,11 +57,13 @@ class Classes:
         rows = None if self.rows is None else (np.cumsum(keep) - 1)[self.rows[entries]]
         return Classes(self.labels, self.codes[entries], rows)
 
-    def count(self, splits: Codes, width: int) -> Counts:
+    def count(self, splits: Codes, width: int, repeats: Counts | None = None) -> Counts:
         """Rows by class and split. Rows in no split are left out."""
         cells = self.codes * np.int64(width + 1)
         cells += np.maximum(self.per_entry(splits), -1) + 1
-        return np.bincount(cells, minlength=len(self) * (width + 1)).reshape(len(self), width + 1)[:, 1:]
+        weights = None if repeats is None else self.per_entry(repeats)
+        counts = np.bincount(cells, weights, len(self) * (width + 1)).astype(np.int64, copy=False)
+        return counts.reshape(len(self), width + 1)[:, 1:]
 
 
 def read_classes(
@@ -89,13 +91,21 @@ def checked_bins(bins: Any) -> int | tuple[float, ...]:
     return tuple(map(float, edges))
 
 
-def bin_edges(column: Column, bins: int | tuple[float, ...]) -> tuple[float, ...]:
+def bin_edges(column: Column, bins: Binning, repeats: Counts | None = None) -> tuple[float, ...]:
     """Edges that fill `bins` bins equally. They are values of the data, so no rounding is involved."""
     if not isinstance(bins, int):
         return bins
     values = _numbers(_parts(column)[0])
-    values = np.sort(values[np.isfinite(values)]) + 0.0  # -0.0 and 0.0 sort either way
-    return tuple(np.unique(values[np.arange(1, bins) * len(values) // bins]).tolist()) if len(values) else ()
+    if not (is_finite := np.isfinite(values)).any():
+        return ()
+    values = values[is_finite] + 0.0  # -0.0 and 0.0 sort either way
+    if repeats is None:
+        edges = np.sort(values)[np.arange(1, bins) * len(values) // bins]
+    else:
+        order = np.argsort(values)
+        ends = repeats[is_finite][order].cumsum()
+        edges = values[order[ends.searchsorted(np.arange(1, bins) * ends[-1] // bins, side="right")]]
+    return tuple(np.unique(edges).tolist())
 
 
 def _parts(column: Column) -> list[Column]:

@@ -8,7 +8,7 @@ from splitkeep._core.placing.demands import totals_around
 from splitkeep._core.placing.early import Early
 from splitkeep._core.placing.floors import Floors
 from splitkeep._core.placing.quotas import Quotas
-from splitkeep._core.placing.refusals import refuse_overfilling_units
+from splitkeep._core.placing.refusals import refuse_huge_units, refuse_overfilling_units
 from splitkeep._core.placing.repair import Repair
 from splitkeep._core.placing.rounding import split_totals
 from splitkeep._core.placing.shares import PARTS, fitted
@@ -32,6 +32,7 @@ def place_groups(quotas: Quotas, units: Units) -> Codes:
             Floors(quotas, units, cut, splits).mend()
         return splits
 
+    refuse_huge_units(units.labels)
     totals = split_totals(quotas)
     early = Early.of(quotas, units, totals)
     totals = totals_around(quotas.goal, totals, early.totals)

@@ -3,11 +3,11 @@
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from xxhash import xxh64_intdigest
 
 from splitkeep._base.arrays import Counts, Hashes, Mask
 from splitkeep._base.hashing import mix
-from splitkeep._core.classes import Classes
 from splitkeep._core.placing.demands import rows_to_floor, shares_to_size
 from splitkeep._core.placing.goal import Goal
 from splitkeep._core.placing.shares import PARTS, capped, divided_up, fitted, normalised
@@ -33,16 +33,15 @@ class Quotas:
         must_reach: The classes that have new rows, and no row in the main split yet.
     """
 
-    def __init__(self, goal: Goal, classes: Classes, rows: int, seed: int) -> None:
-        self.goal, self.rows = goal, rows
-        self.class_rows: Counts = np.bincount(classes.codes, minlength=len(classes))
-        self.has_one_label_a_row = len(classes.codes) == rows
+    def __init__(self, goal: Goal, labels: pl.Series, class_rows: Counts, rows: int, seed: int) -> None:
+        self.goal, self.rows, self.class_rows = goal, rows, class_rows
+        self.has_one_label_a_row = int(class_rows.sum()) == rows
         self.must_reach: Mask = (goal.held_by_class[:, goal.main] == 0) & (self.class_rows > 0)
         self.least = rows_to_floor(goal, self.class_rows, self.must_reach)
         if self.has_one_label_a_row and goal.room.any():  # a size outranks a floor
             is_sized = goal.room > 0
             self.least[:, is_sized] = capped(self.least.T[is_sized], goal.room[is_sized, np.newaxis]).T
-        self._labels, self._seed = classes.labels, seed
+        self._labels, self._seed = labels, seed
 
         must_fill_up = goal.is_first or goal.room.any()
         self.is_small = not must_fill_up and _CATCH_UP * rows < rows + int(goal.held.sum())

@@ -14,6 +14,28 @@ from splitkeep._core.placing.shares import PARTS, divided_up
 _OVERFLOW = 10
 """The units that a floor needs may overfill a split by a tenth, or by one of them."""
 _LOWER_THE_FLOOR = "Lower it, or make that split larger."
+_MOST_ROWS = 4_000_000_000
+"""Twice as many, in `PARTS` of a row, still fit in 64 bits."""
+_MOST_BULK = 2**56
+"""The most that the largest unit's rows times all rows may be, for a repair's score to fit in 64 bits."""
+_USE_A_RULE = "A Rule splits any number of rows, and keeps groups whole."
+
+
+def refuse_too_many_rows(goal: Goal, class_rows: Counts) -> None:
+    if (rows := int(class_rows.sum() + max(goal.held_by_class.sum(), goal.all_held.sum()))) > _MOST_ROWS:
+        raise SplitkeepError(
+            f"A manifest balances up to {_MOST_ROWS:,} rows or labels, and this one would have {rows:,}.",
+            _USE_A_RULE,
+        )
+
+
+def refuse_huge_units(unit_labels: Counts) -> None:
+    largest, rows = int(unit_labels.max()), int(unit_labels.sum())
+    if largest * rows > _MOST_BULK:
+        raise SplitkeepError(
+            f"A group has {largest:,} rows or labels. Among {rows:,}, the most is {_MOST_BULK // rows:,}.",
+            f"Leave that group out, or fix it to a split. {_USE_A_RULE}",
+        )
 
 
 def refuse_too_few_units(goal: Goal, unit_count: int, rows: int) -> None:

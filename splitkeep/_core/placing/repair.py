@@ -48,7 +48,8 @@ class Repair:
         movable = units.by_draw[is_movable[units.by_draw]]
         self.by_depth = movable[stable_order(cut.depths[movable].astype(np.uint64))]
         self.members, self.first_members = units.by_class(self.by_depth)
-        self.most_weight = _HUGE // int(units.sizes.sum()) ** 2  # or the score would pass 64 bits
+        # Any more, and the score could pass 64 bits.
+        self.most_weight = _HUGE // (int(units.sizes.max()) * int(units.sizes.sum()))
         self.ticks_in = TICKS * np.eye(width, dtype=np.int64)
         self.work = 0
 

@@ -30,15 +30,19 @@ class Units:
     """Where each unit's cells begin, and last of all where they end."""
 
     @staticmethod
-    def of(row_units: Positions, count: int, draws: Hashes, classes: Classes) -> "Units":
+    def of(
+        row_units: Positions, count: int, draws: Hashes, classes: Classes, repeats: Counts | None = None
+    ) -> "Units":
         """`row_units` numbers each row's unit from 0 to `count`, with no gaps."""
         unit_draws = np.empty(count, np.uint64)
         unit_draws[row_units] = draws
         entries = classes.per_entry(row_units) * len(classes) + classes.codes
-        cells, cell_rows = _counted(entries, count * len(classes))
+        cells, cell_rows = _counted(
+            entries, None if repeats is None else classes.per_entry(repeats), count * len(classes)
+        )
         cell_units = cells // len(classes)  # several times faster than `np.divmod`
         return Units(
-            sizes=np.bincount(row_units),
+            sizes=rows_by(row_units, repeats, count),
             draws=(unit_draws // np.uint64(2**64 // PARTS + 1)).astype(np.int64),
             by_draw=stable_order(unit_draws),
             class_count=len(classes),
@@ -128,6 +132,11 @@ def sums_by(keys: Positions | Codes, amounts: Counts, count: int) -> Counts:
     return sums
 
 
+def rows_by(keys: Positions, repeats: Counts | None, count: int) -> Counts:
+    """The rows of each key below `count`, where each stands for one row or for its `repeats`."""
+    return np.bincount(keys, minlength=count) if repeats is None else sums_by(keys, repeats, count)
+
+
 def order_of_codes(codes: Positions, count: int) -> Positions:
     """A stable order of codes below `count`. NumPy sorts single bytes by counting, which is quickest."""
     if count <= _BYTE:
@@ -140,10 +149,13 @@ def median(amounts: Counts) -> int:
     return int(np.partition(amounts, len(amounts) // 2)[len(amounts) // 2])
 
 
-def _counted(values: Positions, bound: int) -> tuple[Positions, Counts]:
+def _counted(values: Positions, repeats: Counts | None, bound: int) -> tuple[Positions, Counts]:
     """The distinct values below `bound`, and how often each occurs. Sorts only if they are sparse."""
-    if bound > _DENSE_ENOUGH * len(values):
+    if bound <= _DENSE_ENOUGH * len(values):
+        counts = rows_by(values, repeats, bound)
+        distinct = np.flatnonzero(counts > 0)
+        return distinct, counts[distinct]
+    if repeats is None:
         return np.unique(values, return_counts=True)
-    counts = np.bincount(values)
-    distinct = np.flatnonzero(counts > 0)
-    return distinct, counts[distinct]
+    distinct, places = np.unique(values, return_inverse=True)
+    return distinct, sums_by(places, repeats, len(distinct))
