@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from splitkeep._base.arrays import Codes, Hashes, Mask, Positions
+from splitkeep._base.arrays import Codes, Counts, Hashes, Mask, Positions
 from splitkeep._base.hashing import mix
 from splitkeep._base.sorting import stable_order
 from splitkeep._core.classes import Classes
@@ -36,6 +36,8 @@ class Rows:
     """For a folder, each file's (id, size, digest)."""
     examples: Mask | None = None
     """The rows that sizes and classes count, if not all do. The others, such as masks, follow their unit."""
+    repeats: Counts | None = None
+    """How many like rows each stands for, where an engine has counted them."""
     near: Nearness | None = None
     near_pairs: Pairs | None = None
     """The near rows that link, once they were searched for."""
