@@ -10,12 +10,12 @@ from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import few
+from splitkeep._core.folds import numbered_folds
 from splitkeep._core.keys import SEPARATOR
 from splitkeep._core.pins import OUT
 from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
 from splitkeep._manifest.ledger import FILE
-from splitkeep._results.cross_validation import numbered_folds
 from splitkeep._results.manifest import Manifest
 from splitkeep._results.splits import Splits
 
@@ -73,21 +73,26 @@ def members_of(source: Manifest | Splits, fold: int | None = None) -> Members:
     else:
         ledger, pins = source._ledger, source._ids
         order = pins.keys.values.arg_sort().to_numpy().astype(np.int64)
-        splits = Splits(Rows(pins.keys.take(order)), ledger.names, pins.splits[order])
+        periods = ledger.recipe.timeline.names if ledger.recipe.timeline else None
+        splits = Splits(Rows(pins.keys.take(order)), ledger.names, pins.splits[order], in_time_order=periods)
         are_files, groups = len(ledger.table(FILE, ID)) > 0, ledger.recipe.group_names
     names = list(splits)
     members = Members(names, splits._places(names), splits._rows, are_files, "folder" in groups.values())
-    return members if fold is None else _with_fold_as_val(members, splits.fold(fold)[1].name)
+    if fold is None:
+        return members
+    val = splits.fold(fold)[1].name
+    return _with_fold_as_val(members, val, splits._rounds()[val])
 
 
-def _with_fold_as_val(members: Members, fold: str) -> Members:
-    """The other folds become train, and a split that is no fold keeps its name."""
-    if "val" in members.names:
+def _with_fold_as_val(members: Members, val: str, train: list[str]) -> Members:
+    """A fold that is neither, being later in time, is left out. A split that is no fold keeps its name."""
+    folds = numbered_folds(members.names).values()
+    kept = [name for name in members.names if name not in (*folds, *train)]
+    if "val" in kept:
         raise SplitkeepError(
             Hint("{} would be named val, and so is another split. Export all the folds.", Option("fold"))
         )
-    renamed = dict.fromkeys(numbered_folds(members.names).values(), "train") | {fold: "val"}
-    new_names = [renamed.get(name, name) for name in members.names]
-    names = list(dict.fromkeys(["train", "val", *new_names]))
-    codes = np.array([*map(names.index, new_names), OUT], np.int8)[members.codes]
-    return replace(members, names=names, codes=codes)
+    names = list(dict.fromkeys(["train", "val", *kept]))
+    renamed = {name: name for name in kept} | dict.fromkeys(train, "train") | {val: "val"}
+    codes = [names.index(renamed[name]) if name in renamed else OUT for name in members.names]
+    return replace(members, names=names, codes=np.array([*codes, OUT], np.int8)[members.codes])

@@ -68,3 +68,12 @@ def test_a_fold_must_exist(splits):
     sk.freeze("plain.json", "photos")
     with pytest.raises(sk.SplitkeepError, match="are not folds"):
         sk.export("plain.json", lists="out", fold=0)
+
+
+@pytest.mark.parametrize("with_data", [True, False])
+def test_a_fold_in_time_trains_on_its_past_alone(with_data):
+    days = {"name": [f"d{n:02}x" for n in range(12)], "day": list(range(12))}
+    sk.freeze("s.json", days, id="name", time="day", ratios=sk.folds(3))
+    assert sk.export("s.json", days if with_data else None, lists="out", fold=1).excluded == 4
+    listed = {name: text.split() for name, text in contents("out").items()}
+    assert listed == {"train.txt": days["name"][:4], "val.txt": days["name"][4:8]}

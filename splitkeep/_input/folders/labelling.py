@@ -29,8 +29,12 @@ def top_folders(tree: Tree, pairing: Pairing) -> pl.Series:
     # `cat/x.jpg` may have its mask in `masks/x.png`, so a folder with others beside it is still a class.
     single = {name for names in Tree(ids.filter(~is_annotation)).levels if len(names) == 1 for name in names}
     folders = tree.classes(roles=(of_annotations - of_examples) | ((of_examples - of_annotations) & single))
-    today = examples[: len(folders)]
-    return folders.gather(np.where(today < len(folders), today, np.arange(len(folders))))
+    return _passed_on(folders, examples)
+
+
+def passed_to_annotations(values: pl.Series, pairing: Pairing) -> pl.Series:
+    """Each annotation takes the value of its example."""
+    return _passed_on(values, _examples_of(pairing, pairing.describes))
 
 
 def classes_of(folders: pl.Series, pairing: Pairing) -> pl.Series:
@@ -46,6 +50,11 @@ def annotated_units(pairing: Pairing) -> Positions:
     """For each row, a number that an example shares with its annotations."""
     annotated = [pairs for rule, pairs in pairing.pairs.items() if rule.kind is Relation.ANNOTATION]
     return units_of(len(pairing.files), [same_key(pairing.files["stem"]), *annotated])
+
+
+def _passed_on(values: pl.Series, examples: Positions) -> pl.Series:
+    today = examples[: len(values)]
+    return values.gather(np.where(today < len(values), today, np.arange(len(values))))
 
 
 def _examples_of(pairing: Pairing, is_annotation: Mask) -> Positions:

@@ -10,6 +10,7 @@ from splitkeep._input.folders.detection.class_names import class_names
 from splitkeep._input.folders.detection.label_files import VOC, YOLO, label_files
 from splitkeep._input.folders.detection.voc import Voc
 from splitkeep._input.folders.detection.yolo import read_yolo
+from splitkeep._input.folders.labelling import passed_to_annotations
 from splitkeep._input.folders.pairing import Pairing
 from splitkeep._input.folders.survey import Survey
 
@@ -27,7 +28,8 @@ def box_classes(found: Survey, pairing: Pairing, folders: pl.Series) -> pl.Serie
     unlabelled = unlabelled.join(labels, "row", "anti").join(boxes, "name", "semi")
     by_row = pl.concat([boxes, unlabelled]).unique().sort("name").group_by("row").agg("name")
     every_row = found.files.with_row_index("row").select("row")
-    return every_row.join(by_row, "row", "left", maintain_order="left")["name"].fill_null([])
+    classes = every_row.join(by_row, "row", "left", maintain_order="left")["name"].fill_null([])
+    return passed_to_annotations(classes, pairing)
 
 
 def _yolo_classes(labels: pl.DataFrame, notes: pl.DataFrame) -> Iterator[pl.DataFrame]:
