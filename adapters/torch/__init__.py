@@ -89,6 +89,7 @@ class Loader(Resumable, DataLoader[Any]):
             return
         fit = running_fit() if epochs.has_trainer else None
         epochs.refuse_miscount(fit)
+        epochs.refuse_skipped_epoch(fit)
         if not isinstance(self.batch_sampler, Batches):
             epochs.is_lent = True
             yield from DataLoader.__iter__(self)

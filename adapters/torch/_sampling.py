@@ -14,6 +14,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._core.order import valid_epoch
 from splitkeep._loaders.ranks import Shard, process_group
 from splitkeep._loaders.schedule import Plan
+from splitkeep._loaders.state import Saved
 from splitkeep._loaders.steps import Position
 
 from ._data import UNPREPARED, Members, Ticket
@@ -27,6 +28,7 @@ class Epochs(Sampler[int]):
         self._options: dict[str, Any] = {"batch_size": batch_size, "drop_last": drop_last}
         if isinstance(injected, DistributedSampler):
             self._options["shard"] = Shard(injected.rank, injected.num_replicas)
+        self._resumed_from: Saved | None = None
         self.has_trainer = False
         self.is_lent = False
         """Whether our own loader reads through a trainer's wrapper, as under Lightning's `predict`."""
@@ -91,6 +93,19 @@ class Epochs(Sampler[int]):
                 f"Each of {group.world_size} processes would read every row. With use_distributed_sampler="
                 "False, pass shard=True to the loader, or shard=(0, 1) if that is what you want."
             )
+
+    def refuse_skipped_epoch(self, fit: Fit | None) -> None:
+        """Under `max_steps`, Lightning may count the first epoch after a resume as done, and not read it."""
+        loaded = self.cursor.loaded
+        if fit is None or fit.overfits or loaded is None or loaded is self._resumed_from:
+            return
+        if fit.ends_before_max_steps and self.cursor.start.epoch > loaded.position.epoch:
+            raise SplitkeepError(
+                f"Lightning has passed over epoch {loaded.position.epoch} without reading a batch, so "
+                "max_epochs would end this run an epoch short. From a checkpoint saved at an epoch's end, "
+                "resume with max_epochs or max_steps, not both."
+            )
+        self._resumed_from = loaded
 
     def refuse_foreign_use(self) -> None:
         """Another loader, such as the one that accelerate prepares, shards for itself and reads ahead."""

@@ -64,14 +64,21 @@ def test_a_resume_from_any_checkpoint_is_exact_or_refused(tmp_path, when, valida
             with pytest.raises(sk.SplitkeepError, match="Lightning counts steps"):
                 run(batch_size, **options)
         elif when == "epoch end" and limit and validates and batch_size >= 4:
-            # Lightning passes over one epoch's number without reading the loader. The rest are whole.
-            skipped = len(expected("train", step // STEPS + 1))
-            assert flat(run(batch_size, **options)) == expected("train", 4)[skipped:]
+            with pytest.raises(sk.SplitkeepError, match="passed over epoch .* an epoch short"):
+                run(batch_size, **options)
         elif not step % STEPS and {"step": batch_size < 4, "epoch end": limit}.get(when):
             with pytest.raises(sk.SplitkeepError, match="would cut the resumed epoch short"):
                 run(batch_size, **options | {"max_epochs": step // STEPS + 1})
         else:
             assert flat([batches[:step], *run(batch_size, **options)]) == expected("train", 4), step
+
+
+@pytest.mark.parametrize("max_epochs", [-1, 4])
+def test_a_run_that_ends_by_steps_loses_none_when_lightning_passes_over_an_epoch(tmp_path, max_epochs):
+    limits = {"max_epochs": max_epochs, "max_steps": 3 * STEPS}
+    fit(make(), make("val"), save_in=tmp_path, when=SAVES["epoch end"], **limits)
+    seen = fit(make(), make("val"), resume=tmp_path / f"{STEPS}.ckpt", **limits)
+    assert flat(seen["train"]) == expected("train", 4)[len(expected("train", 2)) :]
 
 
 def test_a_resumed_epoch_may_be_cut_short_on_purpose(tmp_path):
