@@ -6,6 +6,7 @@ from typing import Any
 from splitkeep._base.inputs import Indexable, Values
 from splitkeep._loaders.collating import to_numpy
 from splitkeep._loaders.cursor import Cursor
+from splitkeep._loaders.per_row import Weights
 from splitkeep._loaders.ranks import ShardOption
 from splitkeep._loaders.reader import Collate, Reader
 from splitkeep._loaders.resumable import Epoch, Resumable
@@ -59,7 +60,8 @@ def loader(
     transform: Transform | None = None,
     collate_fn: Collate | None = None,
     batch_transform: Transform | None = None,
-    weights: Values | None = None,
+    weights: Weights | None = None,
+    bucket_by: Values | None = None,
     shard: ShardOption = None,
 ) -> Loader:
     """Batches of NumPy arrays. Each epoch holds every row of the split once, and no other row.
@@ -75,7 +77,9 @@ def loader(
         transform: Called first, as `transform(example, seed)`, for each row.
         collate_fn: Makes a batch from a list of examples, in place of stacking them.
         batch_transform: Called last, as `batch_transform(batch, seeds)`.
-        weights: One for each row of `data`. An epoch is then `len(split)` draws, with replacement.
+        weights: One for each row of `data`, or "balanced" to even out the manifest's classes. An epoch is
+            then `len(split)` draws, with replacement.
+        bucket_by: A length for each row of `data`. Rows of like length then share a batch.
         shard: `(rank, world_size)`, for one rank's part of each step. True takes them from torch's process
             group, or else from `RANK` and `WORLD_SIZE`.
 
@@ -87,4 +91,4 @@ def loader(
     [array([ 0, 10, 20]), array([30, 40])]
     """
     reader = Reader.of(split, data, to_numpy, transform, collate_fn, batch_transform)
-    return Loader(Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, shard), reader)
+    return Loader(Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, bucket_by, shard), reader)

@@ -9,6 +9,7 @@ from splitkeep._base.inputs import Indexable, Values
 from splitkeep._core.order import valid_epoch
 from splitkeep._loaders.collating import to_numpy
 from splitkeep._loaders.cursor import Cursor
+from splitkeep._loaders.per_row import Weights
 from splitkeep._loaders.ranks import ShardOption
 from splitkeep._loaders.reader import Reader
 from splitkeep._loaders.resumable import Resumable
@@ -103,7 +104,8 @@ def loader(
     drop_last: bool = False,
     transform: Transform | None = None,
     batch_transform: Transform | None = None,
-    weights: Values | None = None,
+    weights: Weights | None = None,
+    bucket_by: Values | None = None,
     shard: ShardOption = None,
     output_signature: ExampleSpec | None = None,
 ) -> Loader:
@@ -120,7 +122,9 @@ def loader(
         transform: Traced, and called as `transform(example, seed)` for each row. The seed is a pair, for
             `tf.random.stateless_*`.
         batch_transform: Traced, and called last, as `batch_transform(batch, seeds)`.
-        weights: One for each row of `data`. An epoch is then `len(split)` draws, with replacement.
+        weights: One for each row of `data`, or "balanced" to even out the manifest's classes. An epoch is
+            then `len(split)` draws, with replacement.
+        bucket_by: A length for each row of `data`. Rows of like length then share a batch.
         shard: `(rank, world_size)`, for one rank's part of each step. True takes them from torch's process
             group, or else from `RANK` and `WORLD_SIZE`.
         output_signature: A `tf.TensorSpec` for each part of one example, where a few rows do not tell the
@@ -136,7 +140,7 @@ def loader(
     """
     reader = Reader.of(split, data, to_numpy)
     check_transforms(transform=transform, batch_transform=batch_transform)
-    schedule = Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, shard)
+    schedule = Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, bucket_by, shard)
     signature = Signature(reader, schedule.rows, output_signature)
     pipeline = Pipeline(schedule, reader, signature, transform, batch_transform)
     if transform is not None or batch_transform is not None:

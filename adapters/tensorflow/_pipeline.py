@@ -18,7 +18,7 @@ from splitkeep._loaders.transforms import Transform
 from ._signature import Signature
 
 # A call into Python costs far more here than in the other adapters, so blocks are larger.
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 22
 
 _STATEFUL_RANDOM = (
     "AssignVariableOp",  # how the seed generators of Keras's random layers advance
@@ -52,8 +52,8 @@ class Pipeline:
         self._transform, self._batch_transform = transform, batch_transform
         self._needs_seeds = needs_seeds = transform is not None or batch_transform is not None
 
-        def plan(epoch: np.int64, consumed: np.int64) -> tuple[Positions, Positions]:
-            planned = schedule.plan(Position(int(epoch), int(consumed)))
+        def plan(*start: np.int64) -> tuple[Positions, Positions]:
+            planned = schedule.plan(Position(*map(int, start)))
             return planned.rows(slice(None)), planned.seeds if needs_seeds else np.empty(0, np.int64)
 
         def read(rows: Positions) -> list[Any]:
@@ -82,14 +82,15 @@ class Pipeline:
         return dataset.apply(tf.data.experimental.assert_cardinality(count)).with_options(options)
 
     def _epochs(self, start: Position, stop: int) -> Any:
-        runs = self._schedule.steps(start).runs()
+        runs = _with_short_ends(self._schedule.steps(start).runs())
         if not runs:
             # A rank with no rows still needs a dataset of the right type.
             stop, runs = start.epoch, [Run(0, 0, self._schedule.batch_size)]
 
         @as_written  # type: ignore[untyped-decorator]
         def one_epoch(epoch: Any) -> Any:
-            rows, seeds = tf.numpy_function(self._plan, [epoch, start.rows], [tf.int64] * 2, stateful=False)
+            position = [epoch, start.rows, start.bucket_size]
+            rows, seeds = tf.numpy_function(self._plan, position, [tf.int64] * 2, stateful=False)
             rows, seeds = tf.ensure_shape(rows, [None]), tf.ensure_shape(seeds, [None])
             return reduce(tf.data.Dataset.concatenate, [self._batches(rows, seeds, run) for run in runs])
 
@@ -131,6 +132,13 @@ class Pipeline:
             return data, tf.stack([seeds[span], tf.zeros_like(seeds[span])], axis=1)
 
         return tf.data.Dataset.range(run.start, run.stop, size).map(block)
+
+
+def _with_short_ends(runs: list[Run]) -> list[Run]:
+    """Batching leaves a short last batch by itself, and each run costs functions to trace and compile."""
+    if len(runs) == 2 and runs[1].batch_size <= runs[0].batch_size:
+        return [runs[0]._replace(stop=runs[1].stop)]
+    return runs
 
 
 def _map(dataset: Any, function: Callable[..., Any]) -> Any:

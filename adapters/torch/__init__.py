@@ -8,6 +8,7 @@ from splitkeep._base.errors import SplitkeepError, needs_extra
 from splitkeep._base.inputs import Indexable, Values
 from splitkeep._core.order import valid_epoch
 from splitkeep._loaders.cursor import Cursor, FixedCursor
+from splitkeep._loaders.per_row import Weights
 from splitkeep._loaders.ranks import ShardOption
 from splitkeep._loaders.reader import Collate, Reader
 from splitkeep._loaders.resumable import Resumable
@@ -24,7 +25,7 @@ from ._lightning import running_fit
 from ._sampling import Batches, Epochs
 from ._seeded import seeded
 from ._select import select
-from ._workers import Workers, worker_options
+from ._workers import IN_THIS_PROCESS, Workers, worker_options
 
 __all__ = ["Loader", "loader", "seeded", "select"]
 
@@ -99,18 +100,21 @@ class Loader(Resumable, DataLoader[Any]):
             yield from self._cursor.walk(self._schedule, self._read)
 
     def _read(self, plan: Plan) -> Iterator[Any]:
-        if self.num_workers or self.pin_memory:
-            return self._read_with_workers(plan)
-        return self._reader.read(plan)
+        reader, options = self._reader, worker_options(self)
+        if self.worker_init_fn is None and not reader.gains_from_workers(plan.steps.batch_size):
+            options |= IN_THIS_PROCESS
+        if options["num_workers"] or options["pin_memory"]:
+            return self._read_with_workers(plan, options)
+        return reader.read(plan)
 
-    def _read_with_workers(self, plan: Plan) -> Iterator[Any]:
+    def _read_with_workers(self, plan: Plan, options: dict[str, Any]) -> Iterator[Any]:
         # Persistent workers serve one pass at a time, so a pass begun inside another gets its own.
         idle = self._idle_workers
-        workers = idle.pop() if idle else Workers(self._reader, worker_options(self))
+        workers = idle.pop() if idle else Workers(self._reader, options)
         try:
             yield from workers.read(plan)
         finally:
-            if self.persistent_workers:
+            if options["persistent_workers"]:
                 idle[:] = [workers]
 
 
@@ -125,7 +129,8 @@ def loader(
     transform: Transform | None = None,
     collate_fn: Collate | None = None,
     batch_transform: Transform | None = None,
-    weights: Values | None = None,
+    weights: Weights | None = None,
+    bucket_by: Values | None = None,
     shard: ShardOption = None,
     **options: Any,
 ) -> Loader:
@@ -143,7 +148,9 @@ def loader(
             argument, such as a torchvision transform, in `seeded`.
         collate_fn: Makes a batch from a list of examples, in place of stacking them.
         batch_transform: Called last, as `batch_transform(batch, seeds)`.
-        weights: One for each row of `data`. An epoch is then `len(split)` draws, with replacement.
+        weights: One for each row of `data`, or "balanced" to even out the manifest's classes. An epoch is
+            then `len(split)` draws, with replacement.
+        bucket_by: A length for each row of `data`. Rows of like length then share a batch.
         shard: `(rank, world_size)`, for one rank's part of each step. True takes them from torch's process
             group, or else from `RANK` and `WORLD_SIZE`.
         **options: For `DataLoader`, such as `num_workers` and `pin_memory`, but no sampler.
@@ -163,7 +170,7 @@ def loader(
     if not options.get("in_order", True):
         raise SplitkeepError("in_order=False is not taken, because a resume needs the batches in order.")
     reader = Reader.of(split, data, to_torch, transform, collate_fn, batch_transform)
-    schedule = Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, shard)
+    schedule = Schedule.of(split, batch_size, shuffle, seed, drop_last, weights, bucket_by, shard)
     return _assemble(schedule, reader, Cursor(), options)
 
 

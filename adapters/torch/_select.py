@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import Any, Literal
 
@@ -61,11 +61,15 @@ class Selected(IterableDataset[Any]):
     block_size: int
 
     def __iter__(self) -> Iterator[Any]:
+        # Chained, so that no Python runs for each example.
+        return chain.from_iterable(self._kept_blocks())
+
+    def _kept_blocks(self) -> Iterator[Iterator[Any]]:
         examples = self._share()
         while block := list(islice(examples, self.block_size)):
             keys = list(map(self._key_function(block[0]), block))
             _require_scalars(keys[0])
-            yield from compress(block, self.keep(keys).tolist())
+            yield compress(block, self.keep(keys).tolist())
 
     def _share(self) -> Iterator[Any]:
         """This worker's examples. Every worker has its own copy of the whole stream."""

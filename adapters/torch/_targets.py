@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
+import numpy as np
 import torch
 
 from splitkeep._base.errors import SplitkeepError
@@ -10,10 +11,20 @@ from splitkeep._base.foreign.kinds import is_a
 from splitkeep._base.nesting import all_leaves, parts_of
 from splitkeep._loaders.collating import is_tv_tensor
 
+_PLAIN_LABELS = (int, float, str, np.generic)
+
 
 def is_from_torchvision(function: Callable[[Any], Any]) -> bool:
     steps = function.modules() if isinstance(function, torch.nn.Module) else [function]
     return any(str(getattr(step, "__module__", "")).startswith("torchvision.") for step in steps)
+
+
+def is_labelled_pair(example: Any) -> bool:
+    """The usual example, whose second part is too plain to be a mask. This is far quicker to see."""
+    if type(example) is not tuple or len(example) != 2:
+        return False
+    label = example[1]
+    return label.ndim < 2 if type(label) is torch.Tensor else isinstance(label, _PLAIN_LABELS)
 
 
 def default_target(function: Callable[[Any], Any], example: Any, *, may_move_pixels: bool) -> Hashable:

@@ -25,6 +25,14 @@ _PASSED_ON = (
     "pin_memory_device",
 )
 
+IN_THIS_PROCESS = {
+    "num_workers": 0,
+    "timeout": 0,
+    "multiprocessing_context": None,
+    "prefetch_factor": None,
+    "persistent_workers": False,
+}
+
 
 def worker_options(loader: DataLoader[Any]) -> dict[str, Any]:
     return {name: getattr(loader, name) for name in _PASSED_ON}

@@ -18,6 +18,8 @@ from splitkeep._base.sorting import stable_order
 
 # Mixing takes nine passes, so it goes by pieces that stay in the CPU's cache.
 _CACHED = 1 << 15
+# More would pad less, but give a row the same neighbours in every epoch.
+_STEPS_IN_WINDOW = 256
 
 
 class Purpose(IntEnum):
@@ -27,6 +29,7 @@ class Purpose(IntEnum):
     SEEDS = 2
     DRAWS = 3
     WORKERS = 4
+    BUCKETS = 5
 
 
 def keyed(tokens: Hashes, epoch: int, seed: int, purpose: Purpose) -> Hashes:
@@ -59,10 +62,30 @@ class Lottery:
         self.bounds = np.cumsum(weights[self._entrants] / weights.max())
 
     def draw(self, epoch: int, seed: int) -> Positions:
-        slots = mix(np.arange(len(self.bounds), dtype=np.uint64))
-        fractions = (keyed(slots, epoch, seed, Purpose.DRAWS) >> np.uint64(11)) * 2.0**-53
+        fractions = (keyed(_slots(len(self.bounds)), epoch, seed, Purpose.DRAWS) >> np.uint64(11)) * 2.0**-53
         winners: Positions = np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right")
         return self._entrants[winners]
+
+
+def bucketed(order: Positions, grades: Hashes, bucket_size: int, epoch: int, seed: int) -> Positions:
+    """`order` as shuffled buckets of rows of like length. `grades` numbers the distinct lengths from 0."""
+    count, window = len(order), _STEPS_IN_WINDOW * bucket_size
+    windows = np.arange(count, dtype=np.uint64) // np.uint64(window)
+    by_length = order[stable_order(windows * np.uint64(count) + grades[order])]
+    buckets, left_over = divmod(count, bucket_size)
+    draws = keyed(_slots(buckets + 1), epoch, seed, Purpose.BUCKETS)
+    is_last = np.zeros(count, bool)
+    if left_over:
+        # The short bucket starts anywhere in the last window, and wraps, so `drop_last` favours no length.
+        size = count % window
+        is_last[count - size + (int(draws[-1]) % size + np.arange(left_over)) % size] = True
+    whole_buckets = by_length[~is_last].reshape(buckets, bucket_size)[stable_order(draws[:-1])]
+    return np.concatenate([whole_buckets.ravel(), by_length[is_last]])
+
+
+def _slots(count: int) -> Hashes:
+    """Tokens for things that have only a number."""
+    return mix(np.arange(count, dtype=np.uint64))
 
 
 def drawn_tokens(tokens: Hashes, draws: Positions) -> Hashes:

@@ -14,10 +14,13 @@ from splitkeep._base.nesting import map_leaves, parts_of, rebuild
 from splitkeep._base.wording import few
 
 _PLAIN = (Number, str, bytes, list, np.generic)
+_IMMUTABLE = frozenset({int, float, str})
 
 
 def is_tensor(value: object) -> bool:
-    return is_a(value, "torch", "Tensor")
+    # Not through `is_a`, which is several times slower, and this is asked of every leaf of every example.
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
 
 
 def is_tv_tensor(value: object) -> bool:
@@ -32,7 +35,11 @@ def objects(items: Sequence[Any]) -> NDArray[np.object_]:
 
 def private_copy(example: Any) -> Any:
     """An example that a transform may edit in place without touching the data."""
-    return map_leaves(_copy_leaf, example)
+    if type(example) is tuple:
+        return tuple(map(private_copy, example))
+    if type(example) in _IMMUTABLE:
+        return example
+    return example.clone() if is_tensor(example) else map_leaves(_copy_leaf, example)
 
 
 def _copy_leaf(leaf: Any) -> Any:
@@ -65,9 +72,7 @@ def stack(examples: Sequence[Any]) -> Any:
         parts = [stack(part) for part in zip(*examples, strict=True)]
         return rebuild(first, parts) if isinstance(first, tuple) else tuple(parts)
     if is_tensor(first):
-        _require_alike([tuple(getattr(each, "shape", ())) for each in examples])
-        # In a worker, this stacks straight into shared memory.
-        return sys.modules["torch"].utils.data.default_collate(examples)
+        return _stack_tensors(examples)
     if isinstance(first, str | bytes):
         return objects(examples)
     suits_numpy = isinstance(first, _PLAIN) or is_array_like(first)
@@ -76,6 +81,15 @@ def stack(examples: Sequence[Any]) -> Any:
 
 def is_array_like(value: object) -> bool:
     return hasattr(type(value), "__array__") or hasattr(type(value), "__array_interface__")
+
+
+def _stack_tensors(examples: Sequence[Any]) -> Any:
+    try:
+        # In a worker, this stacks straight into shared memory.
+        return sys.modules["torch"].utils.data.default_collate(examples)
+    except (RuntimeError, TypeError, AttributeError):
+        _require_alike([tuple(getattr(each, "shape", ())) for each in examples])
+        raise
 
 
 def _stack_arrays(examples: Sequence[Any]) -> NDArray[Any]:

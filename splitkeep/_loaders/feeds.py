@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Positions
+from splitkeep._base.foreign.arrow_rows import StoredColumn
 from splitkeep._base.foreign.unwrapping import read_examples
 from splitkeep._loaders.collating import is_tensor, is_tv_tensor, objects, private_copy, stack, to_numpy
-from splitkeep._loaders.mapped import Mapped, locate
+from splitkeep._loaders.mapped import Mapped, is_mapped, locate
 
 
 class Feed:
@@ -19,6 +20,10 @@ class Feed:
 
     row_bytes: int | None = None
     """Set where many batches can be gathered at once, as one array."""
+    device: Any = None
+    """The GPU or other torch device that holds the rows, if they are not in the host's memory."""
+    is_instant = False
+    """Whether a gather only copies memory: it waits for no disk, and runs no Python for each row."""
     odd_rows: Sequence[int] = ()
     """Where rows are known to differ in shape: a few that show every way in which they do."""
 
@@ -39,6 +44,7 @@ class ArrayFeed(Feed):
         self.source = source.open() if isinstance(source, Mapped) else np.asarray(source)
         self.row_bytes = self.source.itemsize * math.prod(self.source.shape[1:])
         self._mapped = locate(self.source)
+        self.is_instant = not is_mapped(self.source)
 
     def __reduce__(self) -> tuple[Any, ...]:
         is_in_file = self._mapped is not None and self._mapped.still_holds(self.source)
@@ -57,20 +63,36 @@ class TensorFeed(Feed):
     def __init__(self, source: Any) -> None:
         self.source = source.detach()
         self.row_bytes = source.element_size() * math.prod(source.shape[1:])
+        self.device, self.is_instant = None if source.is_cpu else source.device, True
 
     def examples(self, rows: Positions) -> list[Any]:
-        examples = list(sys.modules["torch"].as_tensor(self.take(rows)))
+        examples = list(sys.modules["torch"].as_tensor(self.take(rows)).unbind())
         if not is_tv_tensor(self.source):
             return examples
         wrap = sys.modules["torchvision.tv_tensors"].wrap
         return [wrap(example, like=self.source) for example in examples]
 
     def take(self, rows: Positions) -> Any:
+        if self.device is not None:
+            return self.source.index_select(0, sent_to(self.device, rows))
         try:
             array = self.source.numpy()
-        except (TypeError, RuntimeError):  # on a GPU, or of a type that NumPy lacks
+        except (TypeError, RuntimeError):  # of a type that NumPy lacks
             return self.source[rows]
         return _gather(array, rows)
+
+
+class StoredFeed(Feed):
+    """A column of a Hugging Face dataset."""
+
+    def __init__(self, source: StoredColumn) -> None:
+        self.source, self.row_bytes = source, source.row_bytes
+
+    def examples(self, rows: Positions) -> list[Any]:
+        return list(self.source.examples(rows))
+
+    def take(self, rows: Positions) -> Any:
+        return super().take(rows) if self.row_bytes is None else self.source.gather(rows)
 
 
 class SparseFeed(Feed):
@@ -112,6 +134,11 @@ class RaggedFeed(Feed):
 
     def take(self, rows: Positions) -> Any:
         return objects([to_numpy(private_copy(row)) for row in self.examples(rows)])
+
+
+def sent_to(device: Any, rows: Positions) -> Any:
+    """The rows as a tensor on a device. Those that are there already are not copied."""
+    return sys.modules["torch"].as_tensor(rows, device=device)
 
 
 def _gather(array: NDArray[Any], rows: Positions) -> NDArray[Any]:

@@ -50,12 +50,16 @@ class Mapped(NamedTuple):
 def locate(array: NDArray[Any]) -> Mapped | None:
     """Where in a file `array` lies, if it is a view of one."""
     root = _root(array)
-    is_mapped = isinstance(root, np.memmap) and isinstance(root.base, mmap.mmap) and root.filename
+    is_in_file = isinstance(root, np.memmap) and is_mapped(root) and root.filename
     # Edits to a copy-on-write map are not in the file.
-    if not is_mapped or root.mode == "c" or (inode := _inode(root.filename)) is None:
+    if not is_in_file or root.mode == "c" or (inode := _inode(root.filename)) is None:
         return None
     offset = root.offset + array.ctypes.data - root.ctypes.data
     return Mapped(str(root.filename), inode, offset, array.shape, array.strides, array.dtype)
+
+
+def is_mapped(array: NDArray[Any]) -> bool:
+    return isinstance(_root(array).base, mmap.mmap)
 
 
 def _root(array: NDArray[Any]) -> Any:

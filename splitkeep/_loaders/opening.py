@@ -7,12 +7,13 @@ import numpy as np
 from optree import PyTreeSpec
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.arrow_rows import StoredColumn
 from splitkeep._base.foreign.kinds import is_a
 from splitkeep._base.foreign.taking import length
 from splitkeep._base.foreign.unwrapping import spread_table, unwrap
 from splitkeep._base.nesting import flatten
 from splitkeep._loaders.collating import is_tensor
-from splitkeep._loaders.feeds import ArrayFeed, Feed, SparseFeed, TensorFeed, list_feed
+from splitkeep._loaders.feeds import ArrayFeed, Feed, SparseFeed, StoredFeed, TensorFeed, list_feed
 
 
 def open_feeds(data: Any) -> tuple[list[Feed], PyTreeSpec]:
@@ -32,6 +33,8 @@ def _open(leaf: Any) -> Feed:
         return list_feed(leaf)
     if is_tensor(leaf):
         return TensorFeed(leaf)
+    if isinstance(leaf, StoredColumn):
+        return StoredFeed(leaf)
     if is_a(leaf, "scipy.sparse", "spmatrix", "sparray"):
         return SparseFeed(leaf)
     if not has_positions(leaf):

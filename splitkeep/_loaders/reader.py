@@ -1,7 +1,8 @@
 """Reads the batches that a plan names: gather, `transform`, collate, `batch_transform`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from optree import PyTreeSpec
@@ -12,10 +13,10 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.nesting import map_leaves
 from splitkeep._loaders.collating import private_copy, stack
-from splitkeep._loaders.feeds import Feed
+from splitkeep._loaders.feeds import Feed, sent_to
 from splitkeep._loaders.opening import open_feeds
 from splitkeep._loaders.schedule import Plan
-from splitkeep._loaders.transforms import Transform, check_transforms
+from splitkeep._loaders.transforms import Batchwise, Transform, check_transforms
 from splitkeep._results.split import Split
 
 Collate = Callable[[list[Any]], Any]
@@ -25,6 +26,8 @@ Request = tuple[Positions, Positions | None]
 
 # Large enough to spread the cost of a call over many batches, small enough to stay in the CPU's cache.
 BLOCK_BYTES = 1 << 19
+# Up to here, gathering a batch costs the training process less than receiving it from a worker.
+_INSTANT_BYTES = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +71,24 @@ class Reader:
     def needs_examples(self) -> bool:
         return self.transform is not None or self.collate_fn is not None
 
+    @property
+    def devices(self) -> set[Any]:
+        return {feed.device for feed in self.feeds} - {None}
+
     def batches_in_block(self, batch_size: int, block_bytes: int = BLOCK_BYTES) -> int | None:
         """How many batches to gather at once, or None if the data is read row by row."""
         sizes = [feed.row_bytes for feed in self.feeds if feed.row_bytes is not None]
         if len(sizes) < len(self.feeds):
             return None
         return max(1, block_bytes // (batch_size * max(sum(sizes), 8)))
+
+    def gains_from_workers(self, batch_size: int) -> bool:
+        runs_users_code = self.needs_examples or self.needs_seeds
+        if runs_users_code or not all(feed.is_instant for feed in self.feeds):
+            return True
+        if self.devices:
+            return False
+        return batch_size * sum(feed.row_bytes or 0 for feed in self.feeds) > _INSTANT_BYTES
 
     def requests(self, plan: Plan) -> Iterator[Request]:
         for span in plan.spans():
@@ -86,7 +101,7 @@ class Reader:
         per_block = self.batches_in_block(plan.steps.batch_size)
         if per_block is None or self.needs_examples:
             return map(self.__getitem__, self.requests(plan))
-        batches = self._read_blocks(plan, per_block)
+        batches = self._read_on_devices(plan) if self.devices else self._read_blocks(plan, per_block)
         if self.batch_transform is None:
             return batches
         return map(self._finish, batches, (plan.seeds[span].copy() for span in plan.spans()))
@@ -99,16 +114,24 @@ class Reader:
         return self._finish(self.nesting.unflatten(parts), seeds)
 
     def examples(self, rows: Positions, seeds: Positions | None) -> list[Any]:
-        parts = [feed.examples(rows) for feed in self.feeds]
         if self.transform is None or seeds is None:
-            return list(map(self.nesting.unflatten, zip(*parts, strict=True)))
-        # Gathered rows are copies already.
-        owned = [
-            part if feed.row_bytes is not None else map(private_copy, part)
-            for feed, part in zip(self.feeds, parts, strict=True)
-        ]
-        examples = map(self.nesting.unflatten, zip(*owned, strict=True))
-        return [self.transform(example, seed) for example, seed in zip(examples, seeds.tolist(), strict=True)]
+            return self._joined([feed.examples(rows) for feed in self.feeds])
+        if isinstance(self.transform, Batchwise):
+            return self.transform.on_each(partial(self._own_examples, rows), seeds.tolist())
+        return [self.transform(*pair) for pair in zip(self._own_examples(rows), seeds.tolist(), strict=True)]
+
+    def _own_examples(self, rows: Positions) -> list[Any]:
+        """Examples that a transform may edit. Gathered rows are copies already."""
+        return self._joined(
+            feed.examples(rows) if feed.row_bytes is not None else map(private_copy, feed.examples(rows))
+            for feed in self.feeds
+        )
+
+    def _joined(self, parts: Iterable[Iterable[Any]]) -> list[Any]:
+        if self.nesting.is_leaf():
+            (examples,) = parts
+            return list(examples)
+        return list(map(self.nesting.unflatten, zip(*parts, strict=True)))
 
     def collate(self, examples: list[Any], seeds: Positions | None) -> Any:
         if self.collate_fn is not None:
@@ -126,3 +149,11 @@ class Reader:
                 cut = [block.reshape(len(rows) // size, size, *block.shape[1:]) for block in blocks]
                 parts = [map(self.convert, block) for block in cut]
                 yield from map(self.nesting.unflatten, zip(*parts, strict=True))
+
+    def _read_on_devices(self, plan: Plan) -> Iterator[Any]:
+        """The host waits for a device whenever it copies to it, so a pass sends all its rows at once."""
+        rows = plan.rows(slice(None))
+        rows_on = {None: rows} | {device: sent_to(device, rows) for device in self.devices}
+        for span in plan.spans():
+            parts = [feed.take(rows_on[feed.device][span]) for feed in self.feeds]
+            yield self.nesting.unflatten(map(self.convert, parts))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import xxhash
@@ -11,10 +10,12 @@ import xxhash
 from splitkeep._base.arguments import switch, whole
 from splitkeep._base.arrays import Hashes, Positions
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._core.order import Lottery, drawn_tokens, epoch_order, row_seeds, valid_seed
+from splitkeep._base.inputs import Values
+from splitkeep._base.sorting import stable_order
+from splitkeep._core.order import Lottery, bucketed, drawn_tokens, epoch_order, row_seeds, valid_seed
+from splitkeep._loaders.per_row import Weights, length_grades, valid_weights
 from splitkeep._loaders.ranks import Shard, new_label, process_group, refuse_other_seed, valid_shard
 from splitkeep._loaders.steps import Position, Steps
-from splitkeep._loaders.weights import valid_weights
 from splitkeep._results.split import Split
 
 
@@ -30,6 +31,8 @@ class Schedule:
     seed: int
     drop_last: bool
     lottery: Lottery | None
+    grades: Hashes | None
+    """With `bucket_by`, each row's place among the distinct lengths."""
     shard: Shard | None
     label: str | None
     """What a shuffled loader is known by on every rank."""
@@ -42,7 +45,8 @@ class Schedule:
         shuffle: bool,
         seed: int,
         drop_last: bool,
-        weights: Any,
+        weights: Weights | None,
+        bucket_by: Values | None,
         shard: object,
     ) -> "Schedule":
         if not len(split):
@@ -62,6 +66,7 @@ class Schedule:
             seed=valid_seed(seed),
             drop_last=switch("drop_last", drop_last),
             lottery=lottery,
+            grades=None if bucket_by is None else length_grades(bucket_by, split),
             shard=place,
             label=new_label(split.name, len(split), is_sharded=place is not None) if shuffle else None,
         )
@@ -104,8 +109,19 @@ class Schedule:
         epochs, taken = divmod(taken - len(first), len(self))
         return self.steps(Position(start.epoch + 1 + epochs)).after(taken)
 
-    def order(self, epoch: int) -> Positions:
-        """A whole epoch, as positions in the split."""
+    def order(self, within: Position) -> Positions:
+        """The whole of that epoch, as positions in the split."""
+        order = self._unbucketed(within.epoch)
+        if self.grades is None:
+            return order
+        # Only shuffled loaders compare their seeds across ranks, so no other order may depend on one.
+        epoch, seed = (within.epoch, self.seed) if self.shuffle else (0, 0)
+        return bucketed(order, self.grades, self.bucket_size(within), epoch, seed)
+
+    def bucket_size(self, within: Position) -> int:
+        return within.bucket_size or self.global_batch
+
+    def _unbucketed(self, epoch: int) -> Positions:
         if self.lottery:
             return self.lottery.draw(epoch, self.seed)
         if self.shuffle:
@@ -122,6 +138,12 @@ class Schedule:
     @cached_property
     def order_name(self) -> str:
         """Says what an epoch's order depends on, besides the members, the seed and the epoch."""
+        if self.grades is None:
+            return self._unbucketed_name
+        return f"{self._unbucketed_name}/bucketed:{_digest(self.grades[stable_order(self.tokens)])}"
+
+    @property
+    def _unbucketed_name(self) -> str:
         if self.lottery:
             return f"weighted:{_digest(self.lottery.bounds.view(np.uint64))}"
         return "shuffled" if self.shuffle else f"rows:{_digest(self.tokens)}"
@@ -136,7 +158,7 @@ class Plan:
 
     @cached_property
     def _order(self) -> Positions:
-        return self.schedule.order(self.steps.start.epoch)
+        return self.schedule.order(self.steps.start)
 
     @cached_property
     def members(self) -> Positions:

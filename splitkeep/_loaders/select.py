@@ -8,7 +8,7 @@ from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
-from xxhash import xxh64_intdigest
+from xxhash import xxh64_digest
 
 from splitkeep._base.arguments import choice
 from splitkeep._base.arrays import Codes, Hashes, Mask
@@ -87,4 +87,5 @@ class _HashedPins:
 
 
 def _hashes(texts: list[bytes], seed: int) -> Hashes:
-    return np.fromiter(map(xxh64_intdigest, texts, repeat(seed)), np.uint64, len(texts))
+    # As bytes, because NumPy is slow to read Python's large integers.
+    return np.frombuffer(b"".join(map(xxh64_digest, texts, repeat(seed))), ">u8").astype(np.uint64)

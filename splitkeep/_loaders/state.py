@@ -20,8 +20,11 @@ class Saved(NamedTuple):
 
 
 def write_state(schedule: Schedule, position: Position) -> dict[str, Any]:
-    values = (*position, schedule.seed, schedule.members_digest, schedule.order_name, schedule.global_batch)
-    return dict(zip(FIELDS, (FORMAT, *values), strict=True))
+    of_schedule = schedule.seed, schedule.members_digest, schedule.order_name, schedule.global_batch
+    state = dict(zip(FIELDS, (FORMAT, position.epoch, position.rows, *of_schedule), strict=True))
+    if schedule.grades is not None:
+        state["bucket_size"] = schedule.bucket_size(position)
+    return state
 
 
 def read_state(schedule: Schedule, state: object) -> Saved:
@@ -41,11 +44,15 @@ def read_state(schedule: Schedule, state: object) -> Saved:
     if rows and fields["order"] != schedule.order_name:
         raise SplitkeepError(
             f"This state stops partway through the order {brief(fields['order'])}, but the loader's order is "
-            f"{schedule.order_name!r}. Use the same shuffle= and weights=, and the same row order if the "
-            "loader is unshuffled."
+            f"{schedule.order_name!r}. Use the same shuffle=, weights= and bucket_by=, and the same row "
+            "order if the loader is unshuffled."
         )
     global_batch = whole("The state's global_batch", fields["global_batch"], low=1)
-    return Saved(Position(valid_epoch(fields["epoch"]), rows), global_batch)
+    position = Position(valid_epoch(fields["epoch"]), rows)
+    if rows and schedule.grades is not None:
+        size = whole("The state's bucket_size", fields.get("bucket_size"), low=1, limit=2**48)
+        position = position._replace(bucket_size=size)
+    return Saved(position, global_batch)
 
 
 def _fields(state: object) -> Mapping[str, Any]:

@@ -15,6 +15,8 @@ class Position(NamedTuple):
 
     epoch: int = 0
     rows: int = 0
+    bucket_size: int = 0
+    """In a resumed epoch with `bucket_by`: the rows a step with which it began. Its order depends on that."""
 
 
 class Run(NamedTuple):
@@ -68,7 +70,7 @@ class Steps:
             return Position(self.start.epoch + 1)
         full_steps = min(taken, self.full)
         rows = full_steps * self.global_batch + sum(self.tail[: taken - full_steps])
-        return Position(self.start.epoch, self.start.rows + rows)
+        return self.start._replace(rows=self.start.rows + rows)
 
     def runs(self) -> list[Run]:
         runs = [Run(0, self.full * self.batch_size, self.batch_size)] if self.full else []

@@ -1,6 +1,7 @@
 """Checks that a transform expects a seed as its second argument, and will not take it for something else."""
 
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,6 +12,14 @@ from splitkeep._base.wording import brief
 
 Transform = Callable[[Any, Any], Any]
 """A function of an example and its seed, or of a batch and its seeds."""
+
+
+class Batchwise(ABC):
+    """A transform of single examples that is faster when it is given all those of a batch."""
+
+    @abstractmethod
+    def on_each(self, read: Callable[[], list[Any]], seeds: list[int]) -> list[Any]:
+        """The same as a call for each example. `read` gives them afresh each time."""
 
 
 def check_transforms(**transforms: Transform | None) -> None:

@@ -12,6 +12,7 @@ import torch
 import splitkeep as sk
 
 ROWS = np.arange(60)
+LENGTHS = ROWS * 37 % 60
 Pair = namedtuple("Pair", "left right")
 
 
@@ -144,6 +145,52 @@ def test_weights_draw_from_the_split_alone_and_anew_each_epoch(adapter, adapter_
     assert first == adapter.rows(reference)
 
 
+def test_balanced_weights_even_out_the_manifests_classes(adapter, tmp_path):
+    labels = np.repeat([0, 1, 2], [900, 80, 20])
+    train = sk.freeze(tmp_path / "splits.json", range(1000), stratify=labels)["train"]
+    rows = adapter.rows(adapter.loader(train, np.arange(1000), batch_size=100, weights="balanced"))
+    assert len(rows) == len(train)
+    assert set(rows) <= set(train.indices)
+    assert np.allclose(np.bincount(labels[rows]) / len(rows), 1 / 3, atol=0.06)
+
+
+def test_buckets_pad_little_and_do_not_come_in_order_of_length(adapter, split_of):
+    lengths = np.random.default_rng(0).lognormal(4, 1, 5000).astype(int) + 1
+    loader = adapter.loader(split_of(5000), lengths, batch_size=32, shuffle=True, bucket_by=lengths)
+    batches = adapter.lists(loader)
+    longest = np.array(list(map(max, batches)))
+    assert 1 - lengths.sum() / (longest @ list(map(len, batches))) < 0.2
+    assert 0.4 < np.mean(np.diff(longest) > 0) < 0.6
+    assert abs(np.corrcoef(longest[:-1], longest[1:])[0, 1]) < 0.2
+
+
+def test_buckets_give_every_row_once_in_equal_steps(adapter, adapter_named, splits):
+    train, options = splits["train"], {"batch_size": 3, "shuffle": True, "bucket_by": LENGTHS}
+    ranks = [adapter.lists(adapter.loader(train, ROWS, shard=(rank, 3), **options)) for rank in range(3)]
+    steps = [adapter.rows(batches) for batches in zip(*ranks, strict=True)]
+    assert sorted(adapter.rows(steps)) == train.indices.tolist()
+    assert steps == adapter.lists(adapter_named("numpy").loader(train, ROWS, **options | {"batch_size": 9}))
+
+
+def test_a_bucketed_epoch_resumes_with_other_batch_sizes(adapter, splits):
+    def make(batch_size):
+        return adapter.loader(splits["train"], ROWS, batch_size=batch_size, shuffle=True, bucket_by=LENGTHS)
+
+    first, second, third = make(8), make(5), make(3)
+    rows = adapter.rows(islice(first, 2))
+    second.load_state_dict(json.loads(json.dumps(first.state_dict())))
+    rows += adapter.rows(islice(second, 2))
+    third.load_state_dict(second.state_dict())
+    assert rows + adapter.rows(third) == adapter.rows(first.epoch(0))
+    assert adapter.lists(third) == adapter.lists(make(3).epoch(1))
+
+
+def test_buckets_leave_each_rows_seed_as_it_is(adapter, splits):
+    options = {"batch_size": 8, "shuffle": True}
+    plain = seeds_by_row(adapter, splits["train"], **options)
+    assert seeds_by_row(adapter, splits["train"], bucket_by=LENGTHS, **options) == plain
+
+
 def test_no_global_generator_is_read_or_advanced(adapter, splits):
     def run(seed):
         random.seed(seed), np.random.seed(seed), torch.manual_seed(seed)
@@ -226,6 +273,12 @@ def test_state_survives_json_and_a_change_of_framework(adapter, adapter_named, s
         ({"weights": np.zeros(60)}, "0 for every row"),
         ({"weights": [1.0] * 59}, r"\(59,\), but the data has 60 rows"),
         ({"weights": ["1"] * 60}, "must be numbers"),
+        ({"weights": "even"}, "must be 'balanced', or numbers"),
+        ({"weights": "balanced"}, "'train' has none. Pass stratify="),
+        ({"bucket_by": "length"}, "bucket_by must be numbers, one a row, not 'length'"),
+        ({"bucket_by": [[1], [2, 3]] * 30}, "bucket_by must be numbers"),
+        ({"bucket_by": range(48)}, r"bucket_by has shape \(48,\), but the data has 60 rows"),
+        ({"bucket_by": np.full(60, np.nan)}, "bucket_by must be finite"),
         ({"batch_size": 100, "drop_last": True}, "would drop all"),
         ({"transform": 3}, "transform must be a function"),
         ({"transform": lambda example: example}, "does not take two arguments"),

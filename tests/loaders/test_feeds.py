@@ -35,6 +35,15 @@ class Squares:
         return {"row": row, "pair": (np.full(2, row**2, np.float32), f"#{row}")}
 
 
+class TorchCalls(torch.overrides.TorchFunctionMode):
+    def __init__(self):
+        self.names = []
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        self.names.append(function.__name__)
+        return function(*arguments, **options or {})
+
+
 def texts(batch):
     return [text.decode() for text in batch.numpy()] if tf.is_tensor(batch) else list(batch)
 
@@ -121,6 +130,30 @@ def test_a_tensor_dataset_that_overrides_getitem_is_not_bypassed(adapter, splits
 
     loader = adapter.loader(splits["val"], Negated(torch.arange(60)), batch_size=4)
     assert adapter.rows(loader) == (-splits["val"].indices).tolist()
+
+
+def test_a_tensor_dataset_is_gathered_and_not_indexed(adapter, splits):
+    dataset = torch.utils.data.TensorDataset(torch.tensor(GRID), torch.arange(60))
+    with TorchCalls() as calls:
+        (batch,) = adapter.loader(splits["train"], dataset, batch_size=60)
+    assert type(batch) is tuple
+    assert adapter.lists(batch) == [GRID[splits["train"].indices].tolist(), splits["train"].indices.tolist()]
+    assert calls.names.count("__getitem__") < len(splits["train"])
+
+
+def test_a_tensor_dataset_keeps_its_gradient(splits):
+    dataset = torch.utils.data.TensorDataset(torch.ones(60, requires_grad=True))
+    assert next(iter(torch_adapter.loader(splits["val"], dataset, batch_size=4)))[0].requires_grad
+
+
+def test_jax_arrays_as_data_weights_and_lengths(adapter, splits):
+    jnp = pytest.importorskip("jax.numpy")
+
+    def read(kind):
+        options = {"batch_size": 7, "weights": kind(ROWS % 3), "bucket_by": kind(ROWS % 5)}
+        return adapter.rows(adapter.loader(splits["train"], kind(GRID), **options))
+
+    assert read(jnp.asarray) == read(np.asarray)
 
 
 def test_a_hugging_face_dataset_keeps_its_own_transform_and_format(adapter, splits):

@@ -128,3 +128,39 @@ def test_weights_draw_in_proportion_and_each_draw_has_its_own_seed(split_of):
     assert np.bincount(np.array(rows) % 3) / 6000 == pytest.approx([0, 0.25, 0.75], abs=0.02)
     assert not any(row % 3 == 0 for row in rows)
     assert len(set(seeds)) == 6000
+
+
+@given(rows=st.integers(1, 1200), size=st.integers(1, 4), seed=st.integers(0, MASK), epoch=st.integers(0, 99))
+def test_buckets_follow_the_specification(split_of, rows, size, seed, epoch):
+    split, lengths = split_of(rows), [row * row % 23 for row in range(rows)]
+    order, (count, left_over) = split.order(epoch, seed).tolist(), divmod(rows, size)
+    firsts = range(0, rows, 256 * size)
+    windows = [sorted(order[first : first + 256 * size], key=lengths.__getitem__) for first in firsts]
+    last, place = windows[-1], keyed(mix(count), seed, epoch, 5)
+    aside = [last[at] for at in sorted((place + step) % len(last) for step in range(left_over))]
+    by_length = [row for window in windows for row in window if row not in aside]
+    turns = sorted(range(count), key=lambda bucket: keyed(mix(bucket), seed, epoch, 5))
+    expected = [row for bucket in turns for row in by_length[bucket * size : (bucket + 1) * size]]
+    batches = loader(split, np.arange(rows), batch_size=size, shuffle=True, seed=seed, bucket_by=lengths)
+    found = np.concatenate(list(batches.epoch(epoch))).tolist()
+    assert found == expected + aside
+
+
+def test_buckets_and_their_state_never_change(split_of):
+    lengths = [5, 1, 9, 3, 3, 7, 2, 8, 4, 6, 1]
+    shuffled, unshuffled = (
+        loader(split_of(11), np.arange(11), batch_size=3, shuffle=shuffle, seed=7, bucket_by=lengths)
+        for shuffle in (True, False)
+    )
+    assert [batch.tolist() for batch in shuffled.epoch(2)] == [[1, 10, 6], [8, 0, 9], [5, 7, 2], [4, 3]]
+    assert [batch.tolist() for batch in unshuffled] == [[5, 7, 2], [8, 0, 9], [1, 3, 4], [10, 6]]
+    assert shuffled.state_dict(steps=1) == {
+        "format": 1,
+        "epoch": 0,
+        "rows": 3,
+        "seed": 7,
+        "members": "6eb20d71d205fad2ffaacbdf5211b2dc",
+        "order": "shuffled/bucketed:8afb3ae1d8192f80e8b5c750de1dc901",
+        "global_batch": 3,
+        "bucket_size": 3,
+    }

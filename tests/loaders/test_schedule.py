@@ -121,3 +121,15 @@ def test_batches_run_on_across_blocks(adapter, split_of):
     passes = [[np.asarray(batch)[:, -1] for batch in each] for each in shards]
     assert in_step_order(passes) == split.order(0).tolist()
     assert Counter(map(len, passes[0])) == {10: 49, 6: 1, 5: 1}
+
+
+@given(rows=st.integers(1, 70), before=hardware, after=hardware, shuffle=st.booleans(), data=st.data())
+def test_a_bucketed_epoch_resumes_on_any_hardware(split_of, rows, before, after, shuffle, data):
+    split, options = split_of(rows), {"shuffle": shuffle, "bucket_by": np.arange(rows) * 7 % 10}
+    first = world(loader, split, *before, **options)
+    whole = in_step_order([each.epoch(0) for each in first])[:rows]
+    assert sorted(whole) == list(range(rows))
+    state = first[0].state_dict(steps=data.draw(st.integers(0, len(first[0]) - 1)))
+    rest = in_step_order(world(loader, split, *after, state, **options))[: rows - state["rows"]]
+    assert sorted(whole[: state["rows"]] + rest) == list(range(rows))
+    assert not state["rows"] or rest == whole[state["rows"] :]

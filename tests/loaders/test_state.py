@@ -57,7 +57,7 @@ def test_a_format_1_state_is_still_read_and_written(splits):
     [
         ({"seed": 8}, "saved with seed=7, but the loader has seed=8"),
         ({"shuffle": False}, "same shuffle="),
-        ({"weights": ROWS}, "same shuffle= and weights="),
+        ({"weights": ROWS}, "same shuffle=, weights="),
     ],
 )
 def test_a_state_from_another_order_is_refused(splits, options, message):

@@ -1,16 +1,22 @@
 """Other libraries' tables and columns as dicts and NumPy arrays, which are safe in a forked worker."""
 
+import sys
 from typing import Any
 
 import numpy as np
 
 from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.foreign.arrow_rows import stored_columns
 from splitkeep._base.foreign.kinds import is_a
 from splitkeep._base.wording import few
 
 
 def spread_table(leaf: Any) -> Any:
-    """A table as a dict of its columns."""
+    """A table as a dict of its columns, and a dataset that only holds columns as those."""
+    if _only_holds_tensors(leaf):
+        return tuple(leaf.tensors)
+    if columns := stored_columns(leaf):
+        return columns
     if is_a(leaf, "pandas", "DataFrame") or is_a(leaf, "polars", "DataFrame"):
         names = list(leaf.columns)
     elif is_a(leaf, "pyarrow", "Table", "RecordBatch"):
@@ -20,6 +26,18 @@ def spread_table(leaf: Any) -> Any:
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
         raise SplitkeepError(f"The table has several columns named {few(repeated)}. Rename or drop them.")
     return {name: leaf[name] for name in names}
+
+
+def _only_holds_tensors(leaf: Any) -> bool:
+    """Whether it is a `TensorDataset` whose `[i]` gives the same as a gather from its tensors."""
+    if not is_a(leaf, "torch.utils.data", "TensorDataset"):
+        return False
+    torch = sys.modules["torch"]
+    are_plain = (
+        type(tensor) is torch.Tensor and tensor.layout is torch.strided and not tensor.requires_grad
+        for tensor in leaf.tensors
+    )
+    return type(leaf).__getitem__ is torch.utils.data.TensorDataset.__getitem__ and all(are_plain)
 
 
 def unwrap(leaf: Any) -> Any:

@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 import pytest
 import torch
@@ -76,3 +78,26 @@ def test_torchs_own_machinery_gives_the_same_batches_and_leaves_the_global_gener
 def test_options_that_would_change_the_order_are_refused(splits, options):
     with pytest.raises(sk.SplitkeepError, match=f"^{next(iter(options))}=.* not taken"):
         loader(splits["train"], ROWS, batch_size=8, **options)
+
+
+def nothing(*_):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "workers"),
+    [
+        (ROWS, {}, 0),
+        (torch.arange(60), {"persistent_workers": True, "prefetch_factor": 4, "timeout": 60}, 0),
+        (ROWS, {"worker_init_fn": nothing}, 1),
+        (ROWS, {"batch_transform": lambda batch, seeds: batch}, 1),
+        (np.broadcast_to(np.uint8(0), (60, 2**21)), {}, 1),
+    ],
+)
+def test_workers_start_only_where_there_is_work_for_them(splits, data, options, workers):
+    before = set(multiprocessing.active_children())
+    forked = {"num_workers": 1, "multiprocessing_context": "fork"}
+    batches = iter(loader(splits["val"], data, batch_size=4, **forked, **options))
+    rows = len(next(batches))
+    assert len(set(multiprocessing.active_children()) - before) == workers
+    assert rows + sum(map(len, batches)) == len(splits["val"])

@@ -149,3 +149,57 @@ def test_a_trial_neither_edits_an_example_twice_nor_minds_nan_and_objects():
     for extra in (None, (row for row in ())):  # a generator cannot be copied
         graph, picture, *_ = seeded(edit, on=None)((Graph(), Image.new("L", (2, 2)), extra), 0)
         assert (graph.edits, picture.getpixel((0, 0))) == (1, 1)
+
+
+def by_the_book(function, value, seed):
+    """How each generator is seeded never changes."""
+    random.seed(seed), np.random.seed([seed % 2**32, seed >> 32, 1]), torch.manual_seed(seed)
+    return function(value)
+
+
+def late_draws(value):
+    """Edits its input, and leaves `random` and NumPy alone until the trials are long over."""
+    row = int(value)
+    value += torch.rand(())
+    if row >= 50:
+        value += random.gauss(0, 1)
+    if row >= 70:
+        value += np.random.normal()
+    return value
+
+
+def hidden_draws(value):
+    state = np.random.get_state()
+    value += np.random.random()
+    np.random.set_state(state)
+    return value
+
+
+@pytest.mark.parametrize("function", [late_draws, hidden_draws])
+@settings(max_examples=8)
+@given(batch_size=st.integers(1, 100), seed=st.integers(0, 2**64 - 1))
+def test_a_batch_gets_the_values_of_one_seeding_a_row_and_spares_the_generators(
+    split_of, function, batch_size, seed
+):
+    data = list(torch.arange(90.0))
+    options = {"transform": seeded(function), "batch_transform": lambda batch, seeds: (batch, seeds)}
+    untouched = by_the_book(noise, 0, 1)
+    batches = by_the_book(list, loader(split_of(90), data, batch_size=batch_size, seed=seed, **options), 1)
+    assert noise(0) == untouched
+    values, seeds = (torch.cat(part).tolist() for part in zip(*batches, strict=True))
+    assert values == [by_the_book(function, data[row].clone(), seeds[row]).item() for row in range(90)]
+
+
+def test_the_generators_are_restored_after_an_error(split_of):
+    def fail_late(row):
+        if row == 50:
+            noise(0)
+            raise ArithmeticError
+        return row
+
+    untouched = by_the_book(noise, 0, 1)
+    with pytest.raises(ArithmeticError):
+        by_the_book(
+            list, loader(split_of(60), list(range(60)), batch_size=60, transform=seeded(fail_late)), 1
+        )
+    assert noise(0) == untouched
