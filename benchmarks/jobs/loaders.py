@@ -150,6 +150,12 @@ def tf_race(rows, batch_size):
     train, data = train_of(rows), arrays(rows)
     ours = loader(train, data, batch_size=batch_size, shuffle=True)
 
+    steps = len(train) // batch_size
+    repeated = np.tile(np.arange(batch_size), steps)
+
+    def one_batch():
+        return tf.data.Dataset.from_tensors(tuple(part[:batch_size] for part in data)).repeat(steps)
+
     def plain():
         slices = tf.data.Dataset.from_tensor_slices(train.take(data))
         return slices.shuffle(len(train)).batch(batch_size).prefetch(tf.data.AUTOTUNE)
@@ -157,11 +163,11 @@ def tf_race(rows, batch_size):
     return Race(
         in_a_graph(lambda: ours.epoch(0), train.indices),
         {"from_tensor_slices.shuffle.batch.prefetch": in_a_graph(plain, train.indices)},
-        bare_gather(train, data, batch_size),
+        bare_gather(train, data, batch_size) | {"the consumer alone": in_a_graph(one_batch, repeated)},
     )
 
 
-@job("tf.data, arrays, batch 256, in a graph", 50_000, 500_000, 5_000_000, must=3, aim=15)
+@job("tf.data, arrays, batch 256, in a graph", 50_000, 500_000, 5_000_000, must=10, aim=20)
 def loader_tf_256(rows, _):
     return tf_race(rows, BATCH)
 
@@ -272,8 +278,12 @@ def loader_workers(rows, _):
 
         return Contender(run, lambda seen: seen[0] == len(train) and f"{seen[1] / 1e6:,.0f} MB in a worker")
 
+    def ours():
+        # With nothing to do but gather, the loader would start no workers.
+        return loader(train, numbers, batch_transform=lambda batch, seeds: batch, **options)
+
     return Race(
-        noting_workers(lambda: loader(train, numbers, **options)),
+        noting_workers(ours),
         {"DataLoader(Subset)": noting_workers(lambda: DataLoader(subset, **options))},
     )
 
@@ -285,7 +295,7 @@ def named_rows(rows):
     return names, sk.split(names)["train"].indices, lambda key: xxhash.xxh64_intdigest(key, seed) < end
 
 
-@job("select, a torch stream", 30_000, 300_000, 3_000_000)
+@job("select, a torch stream", 30_000, 300_000, 3_000_000, must=1, aim=2)
 def select_torch(rows, _):
     from torch.utils.data import DataLoader, IterableDataset
 
