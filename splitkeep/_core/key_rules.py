@@ -45,6 +45,7 @@ BLANK = r"\A[\s\x1c-\x1e]*\z"
 """What `str.isspace` finds, or nothing at all. Polars and Spark read this pattern alike."""
 
 _MIDNIGHT = "T00:00:00"
+_VISIBLE_ASCII = bytes(range(ord("!"), ord("~") + 1))
 _BLOCK = 2**15
 _FLOAT_TEXT = r"^-?\d+\.0+$"
 
@@ -130,7 +131,7 @@ def all_match(texts: pl.Series, pattern: str) -> bool:
 
 
 def _is_plain_ascii(text: str) -> bool:
-    return text.isascii() and text.isprintable() and " " not in text
+    return text.isascii() and not text.encode().translate(None, _VISIBLE_ASCII)
 
 
 def _part_text(value: Any) -> tuple[str, int]:
