@@ -8,7 +8,6 @@ from splitkeep._base.arrays import Codes, Mask, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.taking import length
 from splitkeep._base.inputs import Indexable, Values
-from splitkeep._core.folds import numbered_folds as numbered_folds
 from splitkeep._results.matching import check_aligned
 from splitkeep._results.split import Split
 
