@@ -1,4 +1,4 @@
-"""The main job on scikit-learn's digits: freeze a split, grow it, and train on it in torch and in Keras."""
+"""The main job on scikit-learn's digits: freeze a split, grow it, add resized copies, and train on it."""
 
 import os
 import tempfile
@@ -10,6 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 import torch
+from PIL import Image
 from sklearn.datasets import load_digits
 
 import splitkeep as sk
@@ -29,6 +30,20 @@ with tempfile.TemporaryDirectory() as folder:
     splits = sk.freeze(path, names, stratify=labels)
 print(splits)
 print(f"\nGrowing from 1,200 rows moved {np.sum(first.column() != splits.column()[:1200])} of them.")
+
+with tempfile.TemporaryDirectory() as folder:
+    path, pictures = Path(folder, "splits.json"), Path(folder, "pictures")
+    pictures.mkdir()
+    for number, sixteen in enumerate(images[:1600].reshape(100, 4, 4, 8, 8)):
+        sheet = Image.fromarray((np.hstack(np.hstack(sixteen)) * 255).astype("uint8"))
+        sheet.resize((256, 256)).save(pictures / f"sheet-{number}.png")
+    originals = sk.freeze(path, pictures)["val"].ids
+    copies = [f"upload-{1000 + number}.jpg" for number in range(len(originals))]
+    for original, copy in zip(originals, copies, strict=True):
+        with Image.open(pictures / original) as sheet:
+            sheet.resize((100, 100)).save(pictures / copy)
+    followed = set(copies) & set(sk.freeze(path, pictures)["val"].ids)
+print(f"Resized copies of val pictures that followed their original: {len(followed)} of {len(copies)}.")
 
 model = torch.nn.Linear(64, 10)
 optimizer = torch.optim.Adam(model.parameters(), lr=0.02)

@@ -56,6 +56,7 @@ def test_the_demo(tmp_path):
     output = run(ROOT / "examples" / "demo.py", tmp_path)
     for line in (
         "moved 0 of them",
+        "followed their original: 20 of 20",
         "same order: True",
         "3 epochs: 3",
         r"splitkeep +0 of",
