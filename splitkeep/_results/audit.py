@@ -231,7 +231,8 @@ def _shared_keys(given: GivenSplit, role: Role, index: Index) -> _Finding:
     affected = _marked(len(given.rows), rows)
     if given.rows.examples is not None and role not in (ID, *FILE_ROLES):
         affected &= given.rows.examples  # a mask counts only where it is itself torn from its image
-    return _Finding({ID: Kind.ID, CONTENT: Kind.COPY}.get(role, Kind.KEY), leaks, affected, examples)
+    kinds = {ID: Kind.COPY if given.rows.ids_are_contents else Kind.ID, CONTENT: Kind.COPY}
+    return _Finding(kinds.get(role, Kind.KEY), leaks, affected, examples)
 
 
 def _near_rows(given: GivenSplit, pairs: Pairs) -> _Finding:

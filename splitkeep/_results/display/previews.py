@@ -14,6 +14,7 @@ import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column
+from splitkeep._base.foreign.tables import Table
 from splitkeep._input.files.file import File
 from splitkeep._input.fingerprints.decoding import MOST_PIXELS, Source, thumbnail
 from splitkeep._input.folders.locating import are_paths, locate
@@ -61,10 +62,12 @@ class Contents:
         """The rows' files, or the columns of `content=`."""
         if loaded.are_files:
             return Contents(loaded.columns("path", ("path",)), are_files=True)
-        if "content" not in loaded.binding.fields:
-            return Contents()
+        data, binding = loaded.data, loaded.binding
+        fields = binding.fields.get("id" if binding.recipe.id_is_digest else "content", ())
+        in_memory = data.names if isinstance(data, Table) else ()  # of a file, only the digests may be kept
+        fields = tuple(field for field in fields if not isinstance(field, str) or field in in_memory)
         base = loaded.source.folder if isinstance(loaded.source, File) else None
-        return Contents(loaded.columns("content", loaded.binding.fields["content"]), base)
+        return Contents(loaded.columns("content", fields), base) if fields else Contents()
 
     def previews(self, rows: list[int]) -> list[Preview]:
         """They share nothing with the data, so a report neither changes with it nor keeps it alive."""
