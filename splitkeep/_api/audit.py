@@ -57,7 +57,7 @@ def audit(
     >>> sk.audit(split={"train": ["a/1", "b/1"], "val": ["b/2"]}, group_pattern="(.*)/").leaks
     [Leak(role='group', key='b', splits={'train': ['b/1'], 'val': ['b/2']})]
     """
-    given, _ = read_given(data, split, rest, settings_among(locals()))
+    given, reading = read_given(data, split, rest, settings_among(locals()))
     if lookalikes == "error":
         refuse_twin_groups(given.rows)
-    return audited(given)
+    return audited(given, reading.loaded)

@@ -84,4 +84,4 @@ def forget(
             f"Unmatched ids remain in the manifest: {erasure.unmatched.sorted().few()}. The data lacks them, "
             "so nothing shows whose they are. If some are this person's, forget those by id."
         )
-    return Manifest(erasure.ledger)
+    return Manifest(erasure.ledger, location)

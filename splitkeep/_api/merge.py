@@ -75,7 +75,7 @@ def merge(
             )
         return joined, joined
 
-    return Manifest(update(location, plan)[0])
+    return Manifest(update(location, plan)[0], location)
 
 
 def _ancestor(base: PathLike | None) -> Ledger | None:

@@ -1,8 +1,7 @@
 """`read_manifest`: the pins, without the data."""
 
 from splitkeep._base.inputs import PathLike
-from splitkeep._manifest.store import load_ledger, manifest_path
-from splitkeep._results.manifest import Manifest
+from splitkeep._results.manifest import Manifest, as_manifest
 
 
 def read_manifest(path: PathLike) -> Manifest:
@@ -18,4 +17,4 @@ def read_manifest(path: PathLike) -> Manifest:
     >>> sk.read_manifest("splits.json").metadata
     {'source': 'letters'}
     """
-    return Manifest(load_ledger(manifest_path(path)))
+    return as_manifest(path)

@@ -31,7 +31,7 @@ class LeakError(SplitkeepError):
 
     >>> sk.adopt("splits.json", split={"train": ["a/1"], "val": ["a/2"]}, group_pattern="(.*)/")
     Traceback (most recent call last):
-    LeakError: Keys that are in more than one split (1): ...
+    LeakError: 1 of 1 held-out row (100.0%) is affected. ...
     """
 
 

@@ -77,8 +77,8 @@ def adopted(
     held = nothing | {ID: pins}
     rows = claimed(ledger.recipe, ledger.names, rows, held)
     if on_conflict == "exclude":
-        if given.near is not None:
-            held = with_excluded(held, ids, near_losers(given.near.pairs, pins[ids.codes], preference))
+        if rows.near is not None:
+            held = with_excluded(held, ids, near_losers(rows.near, pins[ids.codes], preference, given.near))
         resolution = resolve_by_excluding(rows, held, preference)
     else:
         for role, index in rows.links.items() if on_conflict == "keep" else ():

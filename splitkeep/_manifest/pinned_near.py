@@ -28,7 +28,7 @@ def near_another_split(rows: Rows, held: Held, preference: list[int]) -> Mask:
     pinned = rows.ids.index.per_row(held[ID], NEW)
     if rows.near is None or not (pinned >= 0).any():
         return np.zeros(len(rows), bool)
-    return near_losers(rows.near.search(sides=pinned).pairs, pinned, preference)
+    return near_losers(rows.near, pinned, preference)
 
 
 def without_near_leaks(ledger: Ledger, rows: Rows, held: Held, preference: list[int] | None) -> Held:

@@ -1,5 +1,7 @@
+import numpy as np
 import polars as pl
 import pytest
+from near_samples import sentence
 
 import splitkeep as sk
 from samples import PUBLISHED
@@ -69,3 +71,21 @@ def test_adopt_can_run_again_but_replaces_nothing(path, refused):
         assert sk.adopt(path, [5, 6, 7], split={"val": [6]}, rest="train").revision == 1
     with refused(path, "already pins"):
         sk.adopt(path, [5, 6, 7], split={"val": [7]}, rest="train")
+
+
+def test_no_row_stays_near_the_protected_split_in_a_long_chain():
+    vectors = np.random.default_rng(0).normal(size=(200, 64))
+    vectors[1:120] = vectors[0] + vectors[1:120] / 5
+    ids, parts = [f"r{row}x" for row in range(200)], ["test"] + ["train"] * 199
+    splits = sk.adopt("splits.json", ids, split=parts, near=vectors, similarity=0.9, protect="test")
+    assert len(splits.excluded) == 119
+
+
+def test_a_closer_third_split_hides_no_row_from_the_protected_one():
+    copies = [f"{sentence(0, 30)} {sentence(1, 8)} {sentence(100 + row, 1)}" for row in range(30)]
+    texts = [sentence(0, 30), *copies, *map(sentence, range(1000, 4000))]
+    parts = ["test"] + ["train", "val"] * 1515
+    splits = sk.adopt(
+        "splits.json", [f"r{row}x" for row in range(3031)], split=parts, near=texts, protect="test"
+    )
+    assert len(splits.excluded) == 30

@@ -188,3 +188,12 @@ def test_rows_that_two_branches_added_are_compared_after_a_merge(refused):
         sk.freeze(path, both)
     assert sk.freeze(path, both, on_conflict="exclude").excluded.ids == ["t2-2"]
     assert sk.check(path, both).ok
+
+
+def test_many_new_variants_of_a_pinned_row_all_follow_it(path):
+    rng = np.random.default_rng(0)
+    originals = rng.normal(size=(20, 64))
+    vectors = np.r_[originals, originals[0] + 0.2 * rng.normal(size=(200, 64))]
+    table = pl.DataFrame({"id": [f"v{n}" for n in range(220)], "x": vectors})
+    first = sk.freeze(path, table[:20], id="id", near="x", similarity=0.9, ratios=HALVES)
+    assert set(sk.freeze(path, table).column()[20:]) == {first.column()[0]}

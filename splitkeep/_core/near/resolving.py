@@ -7,8 +7,10 @@ import numpy as np
 
 from splitkeep._base.arrays import Codes, Mask
 from splitkeep._core.keys import ABSENT
+from splitkeep._core.near.nearness import Found, Nearness
 from splitkeep._core.near.pairs import Pairs
 from splitkeep._core.pins import NEW, OUT
+from splitkeep._core.ratios import MAX_SPLITS
 from splitkeep._core.resolve import Held, Resolution, bounds, resolve, with_excluded
 from splitkeep._core.roles import CONTENT, ID
 from splitkeep._core.rows import Rows
@@ -20,8 +22,11 @@ def with_near(resolution: Resolution, held: Held) -> Resolution:
     is_fresh = _fresh(rows, held) & (splits != OUT)
     if rows.near is None or not is_fresh.any():
         return resolution
-    found = rows.near.search(new=None if is_fresh.all() else is_fresh)
-    lowest, highest = _splits_around(found.pairs, splits)
+    is_placed = splits >= 0
+    sides = np.where(splits == NEW, np.int8(MAX_SPLITS), splits) if is_placed.any() else None
+    found = rows.near.search(new=None if is_fresh.all() else is_fresh, sides=sides)
+    # Chains among new rows may be cut, but no row is parted from a placed one that it is near.
+    lowest, highest = _splits_around(found.uncut, splits)
     is_torn = is_fresh & (lowest < highest)
     is_free = (splits == NEW) & ~is_torn
     claims = np.where(is_free, highest, np.int8(NEW))
@@ -44,10 +49,20 @@ def with_near(resolution: Resolution, held: Held) -> Resolution:
     return replace(result, rows=replace(result.rows, notes=rows.notes + notes))
 
 
-def near_losers(pairs: Pairs, splits: Codes, preference: Sequence[int]) -> Mask:
-    """The rows that are near one of a more preferred split."""
+def near_losers(near: Nearness, splits: Codes, preference: Sequence[int], found: Found | None = None) -> Mask:
+    """The rows that are near one of a more preferred split. `found` spares the first search.
+
+    A row is paired with the closest of another split, which can hide a third split until it is excluded.
+    """
     ranks = np.append(np.argsort(preference), [NEW, NEW]).astype(np.int8)[splits]
-    return np.asarray((ranks != NEW) & (_splits_around(pairs, ranks)[0] < ranks))
+    losers = np.zeros(len(splits), bool)
+    while True:
+        pairs = (found or near.search(sides=ranks)).uncut
+        latest = (ranks != NEW) & (_splits_around(pairs, ranks)[0] < ranks)
+        losers |= latest
+        if len(preference) <= 2 or not latest.any():
+            return losers
+        ranks, found = np.where(latest, np.int8(NEW), ranks), None
 
 
 def _fresh(rows: Rows, held: Held) -> Mask:

@@ -126,3 +126,11 @@ def test_of_many_near_duplicates_the_closest_and_the_furthest_are_shown():
         shown = re.findall(r"Similarity ([\d.]+)", page)
         assert (len(shown), shown[0], shown[-1]) == (count, "1.00", f"{report.leaks[-1].similarity:.2f}")
         assert shown == sorted(shown, reverse=True)
+
+
+def test_exact_copies_are_shown_with_no_search_for_near_ones(photos):
+    assert len(thumbnails(page_of(sk.audit("photos", near=False)))) == 2
+    paths, parts = ["photos/train/1.png", "photos/val/same.png"], ["train", "val"]
+    assert len(thumbnails(page_of(sk.audit([5, 9], split=parts, content=paths)))) == 2
+    assert page_of(sk.audit([5, 9], split=parts, content=["the same words"] * 2)).count("the same words") == 2
+    assert "Identical" in page_of(sk.audit([5, 9], split=parts, content=np.ones((2, 8, 8))))
