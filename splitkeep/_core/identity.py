@@ -18,6 +18,8 @@ from splitkeep._core.keys import ABSENT, SEPARATOR, Index, Keys
 from splitkeep._core.recipe import Recipe
 from splitkeep._core.rows import Rows
 
+_WHOLE_NUMBER = r"^(0|[1-9][0-9]{0,17})$"
+
 
 def refuse_repeats(recipe: Recipe, rows: Rows, hashes: Hashes | None = None) -> None:
     """Ids may repeat only where they are contents, or are the group too."""
@@ -54,7 +56,8 @@ def integer_ids(ids: Keys) -> Positions | None:
     """The ids as integers, also if they were read as text."""
     if ids.are_integers:
         return ids.ranks
-    return ids.values.cast(pl.Int64).to_numpy() if all_match(ids.values, r"^(0|[1-9][0-9]{0,17})$") else None
+    are_numbers = re.match(_WHOLE_NUMBER, ids.values[0]) and all_match(ids.values, _WHOLE_NUMBER)
+    return ids.values.cast(pl.Int64).to_numpy() if are_numbers else None
 
 
 def row_numbers(ids: Keys) -> Positions | None:

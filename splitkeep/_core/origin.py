@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from splitkeep._base.arrays import Hashes
 from splitkeep._core.key_rules import composite
 from splitkeep._core.keys import Keys
 
@@ -30,4 +31,6 @@ class Origin:
     ids_may_repeat: bool = False
     ids_are_digests: bool = False
     """Whether the ids are digests of `id_columns`, whose values may be cleaned or scaled later."""
+    glance: Hashes | None = None
+    """Of the values that the ids are digests of. It spares digesting them again to compare them."""
     order: RowOrder = RowOrder.CALLER

@@ -27,6 +27,7 @@ from splitkeep._input.arguments import read_arguments, source_for
 from splitkeep._input.binding import bind
 from splitkeep._input.files.file import File
 from splitkeep._input.folders.layout import split_folders
+from splitkeep._input.folders.listed_names import files_listed
 from splitkeep._input.opening import Data, open_data, without_namesakes
 from splitkeep._input.parts import PartsTable
 from splitkeep._input.purpose import Purpose
@@ -87,6 +88,8 @@ def _listed(name: object, ids: Any) -> Keys:
 
 def _from_lists(rows: Rows, lists: dict[str, Keys]) -> tuple[Codes, list[Codes]]:
     check_names(lists)
+    if rows.files is not None:
+        lists = {name: files_listed(ids, rows) for name, ids in lists.items()}
     index, by_list = rows.ids.index, []
     for code, (name, ids) in enumerate(lists.items()):
         found = index.keys.find(ids)

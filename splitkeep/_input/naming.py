@@ -5,12 +5,15 @@ from collections.abc import Hashable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from splitkeep._base.errors import NoRowsError, SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
+from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.foreign.records import plain_values
 from splitkeep._base.foreign.tables import Table
 from splitkeep._base.foreign.taking import length, take_from
 from splitkeep._base.hints import Hint, Option
@@ -71,7 +74,10 @@ def note_on_naming(columns: Sequence[str | None]) -> str:
 def no_id_error(source: Table | File) -> SplitkeepError:
     first = _first_rows(source)
     names = source.parts.shared_names if isinstance(source, PartsTable) else first.unique_names
-    return _no_id_error(_usable_ids(source, first, names))
+    heads = _heads(source, first, names)
+    return _no_id_error(
+        [name for name in names if _could_be_ids(heads[name]) and _names_each_row(source, name)]
+    )
 
 
 def _no_id_error(usable: list[str]) -> SplitkeepError:
@@ -90,9 +96,12 @@ def _all_columns(source: Table | File, first: Table, binding: Binding) -> tuple[
     left_out = columns_of(*_NO_PART_OF_A_ROW)
     keys = columns_of("time", "per") | _own_names(first, tuple(chain(*binding.groups.values())))
     others = [name for name in names if name not in left_out | keys]
-    if usable := _usable_ids(source, first, others):
+    heads = _heads(source, first, others)
+    candidates = [name for name, head in heads.items() if _could_be_ids(head)]
+    if usable := [name for name in candidates if _names_each_row(source, name)]:
         raise _no_id_error(usable)
-    left_out |= {name for name in others if _only_counts(source, first, name)}
+    may_count = (name for name, head in heads.items() if name in candidates or _counts_up(head))
+    left_out |= {name for name in may_count if _only_counts(_whole_column(source, name))}
     if not (chosen := tuple(name for name in names if name in keys or name not in left_out)):
         raise _no_id_error([])
     return chosen
@@ -108,18 +117,17 @@ def _own_names(table: Table, fields: Fields) -> set[str | None]:
     } | {field.name for field in fields if is_own_column(table, field)}
 
 
-def _usable_ids(source: Table | File, first: Table, names: Sequence[str]) -> list[str]:
-    """Only a column whose first rows could be ids is read whole."""
+def _heads(source: Table | File, first: Table, names: Sequence[str]) -> dict[str, Column]:
+    """The first values rule out most columns, which then need not be read whole."""
     if isinstance(source, PartsTable):
         first = next(table for table in source.parts.tables.values() if table.height)
-    candidates = [name for name in names if _could_be_ids(_head(first.column(name)))]
-    return [name for name in candidates if _names_each_row(source, name)]
+    return {name: _head(first.column(name)) for name in names}
 
 
 def _could_be_ids(head: Column) -> bool:
     if isinstance(head, np.ndarray) or (isinstance(head, pl.Series) and head.dtype.is_nested()):
         return False
-    values = head.to_physical().to_list() if isinstance(head, pl.Series) else head
+    values = plain_values(head)
     if any(map(_is_no_name, values)) or len(set(values)) < len(values):
         return False
     keys = _as_keys(head)
@@ -151,14 +159,10 @@ def _names_each_row(source: Table | File, name: str) -> bool:
     return not are_numbered and not any(part.has_repeats() for part in parts)
 
 
-def _only_counts(source: Table | File, first: Table, name: str) -> bool:
+def _only_counts(column: Column) -> bool:
     """Row numbers, also if they are shuffled, start again in each part, or have lost some rows."""
-    head = _head(first.column(name))
-    if _counts_up(head) or _could_be_ids(head):
-        whole = _whole_column(source, name)
-        keys = _as_keys(whole)
-        return keys is not None and (row_numbers(keys) is not None or _counts_up(whole))
-    return False
+    keys = _as_keys(column)
+    return keys is not None and (row_numbers(keys) is not None or _counts_up(column))
 
 
 def _counts_up(column: Column) -> bool:
@@ -198,7 +202,9 @@ def _are_files(source: Table | File, first: Table, field: Field) -> bool:
     )
 
 
-def _head(values: object) -> Column:
+def _head(values: Any) -> Column:
+    if is_a(values, "pandas", "Series"):
+        return as_column(values.iloc[:_FIRST_ROWS], "content")
     count = length(values)
     if count is None:
         return as_column(values, "content")[:_FIRST_ROWS]

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from splitkeep._base.foreign.columns import Column, ContentIds, without_extension
+from splitkeep._base.foreign.columns import Column, ContentIds, as_column, without_extension
 from splitkeep._base.foreign.records import plain_values
 from splitkeep._base.foreign.tables import Table, kept_index, name_of
+from splitkeep._base.glances import glance_at_array, glance_at_table
 from splitkeep._core.identity import content_index, digest_keys, pattern_groups, record_digests
 from splitkeep._core.keys import Index, Keys
 from splitkeep._core.known_files import KnownFiles
@@ -149,8 +151,9 @@ def _identified(loaded: Loaded, groups: dict[Role, Index]) -> Rows:
     binding, data = loaded.binding, loaded.data
     fields = binding.fields.get("id")
     if fields is None and isinstance(data, Listed):
-        are_arrays = len(getattr(data.values, "shape", ())) > 1
-        fields = (content_ids(data.values) if are_arrays else data.values,)
+        if len(getattr(data.values, "shape", ())) > 1:
+            return _by_array_rows(loaded, data.values)
+        fields = (data.values,)
     elif fields is not None and binding.recipe.id_is_digest:
         return _by_digest(loaded, fields)
     if fields is not None:
@@ -170,14 +173,22 @@ def _identified(loaded: Loaded, groups: dict[Role, Index]) -> Rows:
     return Rows(ids, origin=replace(_origin(loaded, fields), ids_may_repeat=True))
 
 
+def _by_array_rows(loaded: Loaded, array: Any) -> Rows:
+    array = as_column(array, "data")
+    loaded.refuse_no_rows()
+    origin = replace(_origin(loaded, (array,)), glance=glance_at_array(array))
+    return Rows(Keys(content_ids(array).digests, 0), origin=origin, ids_are_contents=True)
+
+
 def _by_digest(loaded: Loaded, fields: Fields) -> Rows:
     loaded.refuse_no_rows()
     data = loaded.data
     if isinstance(data, Table) and ROW_ID in data.names:
-        ids = Keys(data.column(ROW_ID).alias("id"), 0)
+        ids, glance = Keys(data.column(ROW_ID).alias("id"), 0), None
     else:
-        ids = digest_keys(loaded.columns("content", fields), "content")
-    origin = replace(_origin(loaded, fields), read_ids=digest_keys, ids_are_digests=True)
+        columns = loaded.columns("content", fields)
+        ids, glance = digest_keys(columns, "content"), glance_at_table(columns)
+    origin = replace(_origin(loaded, fields), read_ids=digest_keys, ids_are_digests=True, glance=glance)
     return Rows(
         ids, origin=origin, ids_are_contents=True, notes=(note_on_naming(loaded.binding.recipe.id or ()),)
     )

@@ -16,7 +16,7 @@ ImageFolder = torchvision.datasets.ImageFolder
 
 def draw(path, seed):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(np.random.default_rng(seed).integers(0, 255, (8, 8, 3), np.uint8)).save(path)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 255, (32, 32, 3), np.uint8)).save(path)
 
 
 @pytest.fixture(autouse=True)

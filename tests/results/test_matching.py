@@ -226,3 +226,32 @@ def test_attributes_that_cannot_be_read_are_passed_over(splits):
     assert list(splits["val"].take(dataset)) == splits["val"].ids
     dataset.whatever = COLUMNS["name"][::-1]
     refused(splits["val"].take, dataset)
+
+
+@pytest.mark.parametrize("shape", [(28, 28), (200,), (9,), (3,)])
+def test_two_rows_of_a_large_array_cannot_swap_unseen(shape):
+    array = np.random.default_rng(0).integers(0, 255, (3000, *shape), np.uint8)
+    flat = array.reshape(3000, -1)
+    flat[12, 1:] = flat[11, 1:]
+    flat[11:13, 0] = 0, 1
+    val = sk.split(array)["val"]
+    assert np.array_equal(val.take(array), array[val.indices])
+    for pair in ([11, 12], [13, 2998]):
+        array[pair] = array[pair[::-1]]
+        with pytest.raises(sk.SplitkeepError, match="not in that order"):
+            val.take(array)
+        array[pair] = array[pair[::-1]]
+
+
+@pytest.mark.parametrize("dtype", [pl.Datetime("ms"), pl.Datetime("us", "Asia/Tokyo"), pl.Duration("ms")])
+@pytest.mark.parametrize("library", [pl.DataFrame.clone, pl.DataFrame.to_arrow])
+def test_a_time_that_python_cannot_hold_hides_no_ids(dtype, library, capfd):
+    table = pl.DataFrame(
+        {"at": pl.Series([2**63 - 1] * 50).cast(dtype), "name": [f"r{n}" for n in range(50)]}
+    )
+    table = table.with_columns(record=pl.struct("at"), times=pl.concat_list("at"))
+    val = sk.split(table["name"].to_list())["val"]
+    assert len(val.take(library(table))) == len(val)
+    with pytest.raises(sk.SplitkeepError, match="not in that order"):
+        val.take(library(table.reverse()))
+    assert not capfd.readouterr().err

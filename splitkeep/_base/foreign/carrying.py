@@ -158,9 +158,11 @@ def _table_columns(table: Table, head: Table, rows: Positions | None) -> list[Ca
     def read(name: str) -> Any:
         return _selected(table.column(name), rows)
 
-    return [
-        Carried(name, plain_values(head.column(name)), partial(read, name)) for name in table.unique_names
-    ]
+    columns = []
+    for name in table.unique_names:
+        with suppress(*UNREADABLE):  # which must not hide the ids in another column
+            columns.append(Carried(name, plain_values(head.column(name)), partial(read, name)))
+    return columns
 
 
 def _fields(column: Carried) -> Iterator[Carried]:

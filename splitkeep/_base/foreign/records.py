@@ -13,11 +13,16 @@ from splitkeep._base.foreign.columns import as_column, without_extension
 from splitkeep._base.foreign.kinds import is_a
 
 _MOST_FIELDS = 64
+_UNITS_A_DAY = {"day": 1, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+_FIRST_DAY, _LAST_DAY = -719_161, 2_932_895
+"""Counted from 1970, with a day to spare for time zones."""
 
 
 def plain_values(column: Any) -> list[Any]:
     if isinstance(column, np.ndarray) and column.dtype.names:
         return [dict(zip(column.dtype.names, row, strict=True)) for row in column.tolist()]
+    if isinstance(column, pl.Series) and not _python_can_hold(column):
+        column = column.to_physical()
     for method in ("to_pylist", "tolist", "to_list"):
         if hasattr(column, method):
             return list(getattr(column, method)())
@@ -62,3 +67,16 @@ def named_field(records: Any, name: str) -> pl.Series | list[Any] | None:
     if not any(isinstance(record, dict) and name in record for record in column):
         return None
     return [record.get(name) if isinstance(record, dict) else None for record in column]
+
+
+def _python_can_hold(column: pl.Series) -> bool:
+    """Polars panics on a time outside the years 1 to 9999."""
+    dtype = column.dtype
+    if dtype == pl.Struct:
+        return all(map(_python_can_hold, column.struct.unnest()))
+    if dtype in (pl.List, pl.Array):
+        return _python_can_hold(column.explode())
+    if dtype not in (pl.Date, pl.Datetime, pl.Duration):
+        return True
+    days = column.to_physical().drop_nulls().to_numpy() / _UNITS_A_DAY[getattr(dtype, "time_unit", "day")]
+    return bool(((days > _FIRST_DAY) & (days < _LAST_DAY)).all())

@@ -15,9 +15,9 @@ from splitkeep._base.foreign.kinds import is_a
 
 
 def length(column: Any) -> int | None:
-    if isinstance(column, str | bytes | PurePath):
+    if isinstance(column, str | bytes | PurePath) or is_a(column, "duckdb", "DuckDBPyRelation"):
         return None
-    if is_a(column, "scipy.sparse", "spmatrix", "sparray"):
+    if is_a(column, "scipy.sparse", "spmatrix", "sparray") or is_a(column, "zarr", "Array"):
         return int(column.shape[0])
     try:
         return len(column) if hasattr(column, "__getitem__") else None
@@ -27,8 +27,10 @@ def length(column: Any) -> int | None:
 
 def take_from(column: Any, rows: Positions) -> Any:
     if isinstance(column, list | tuple | range):
-        taken = [column[row] for row in rows.tolist()]
+        taken = list(map(column.__getitem__, rows.tolist()))
         return tuple(taken) if isinstance(column, tuple) else taken
+    if type(column) is np.ndarray and column.flags.c_contiguous and rows.dtype != bool:
+        return column.take(rows, axis=0)  # which copies whole rows, where an index goes number by number
     if isinstance(column, np.ndarray | pl.DataFrame | pl.Series | ContentIds):
         return column[rows]
     if is_a(column, "pandas", "DataFrame", "Series", "Index", "Categorical") or is_a(

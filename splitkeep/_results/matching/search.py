@@ -34,7 +34,7 @@ class IdSearch:
     def in_named(self, columns: Sequence[Any]) -> Evidence | None:
         """For the columns that the ids were read from, which must still give them, unless as digests."""
         if self._origin.ids_are_digests:
-            return compare_digests(self._origin.read_ids(columns, "data"), self.rows.ids)
+            return compare_digests([as_column(column, "data") for column in columns], self.rows)
         if len(columns) == 1 and _is_unchanged(as_column(columns[0], "data's id"), self.rows.ids):
             return ALIGNED
         found = self._origin.read_ids(columns, "data's id")
@@ -78,13 +78,18 @@ class IdSearch:
 
     def _in_column(self, column: Carried, is_first: bool) -> Evidence | None:
         evidence = None
+        is_number = bool(column.head) and isinstance(column.head[0], int | float)
+        are_array_rows = self._origin.glance is not None
+        if (
+            is_number and self.rows.ids_are_contents and (are_array_rows or not is_first)
+        ):  # a feature or label
+            return None
         if column.head and all(map(_may_be_key, column.head)) and self._is_varied_enough(column.head):
             with suppress(*UNREADABLE):  # what is no key, such as an empty text, may still be content
                 evidence = self._as_values(column) or self._as_paths(column)
-        is_one_feature = not is_first and any(isinstance(value, int | float) for value in column.head)
         may_be_contents = self.rows.ids_are_contents and not self._origin.ids_are_digests
-        if evidence is None and may_be_contents and not is_one_feature:
-            return compare_contents(column, self._ids)
+        if evidence is None and may_be_contents:
+            return compare_contents(column, self._ids, self._origin.glance)
         return evidence
 
     def _as_values(self, column: Carried) -> Evidence | None:
@@ -171,7 +176,10 @@ class IdSearch:
 
     @cached_property
     def _first_ids(self) -> list[Key]:
-        return replace(self._ids, values=self._ids.values.head(HEAD_ROWS), integer_parts=0).to_list()
+        first = self._ids.values.head(HEAD_ROWS).to_list()
+        if self._ids.are_integers:
+            return first
+        return [tuple(text.split(SEPARATOR)) if SEPARATOR in text else text for text in first]
 
     @cached_property
     def _id_range(self) -> tuple[int, int]:
