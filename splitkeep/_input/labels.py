@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from splitkeep._base.arrays import Counts
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
 from splitkeep._base.hints import Hint, Option
@@ -33,7 +34,7 @@ def read_labels(loaded: Loaded, recipe: Recipe) -> tuple[Recipe, Classes | None]
         return recipe, None
     columns = loaded.columns("stratify", fields)
     if recipe.bins is not None and recipe.bin_edges is None:
-        recipe = replace(recipe, bin_edges=_first_edges(recipe, columns))
+        recipe = replace(recipe, bin_edges=_first_edges(recipe, columns, loaded.repeats))
     edges = recipe.bin_edges
     if isinstance(edges, dict):
         by_position = {_position(recipe, name): each for name, each in edges.items()}
@@ -54,10 +55,13 @@ def read_fixed(loaded: Loaded) -> Classes:
     return replace(named, labels=labels)
 
 
-def _first_edges(recipe: Recipe, columns: list[Column]) -> Any:
+def _first_edges(recipe: Recipe, columns: list[Column], repeats: Counts | None) -> Any:
     if isinstance(recipe.bins, dict):
-        return {name: bin_edges(columns[_position(recipe, name)], bins) for name, bins in recipe.bins.items()}
-    return recipe.bins and bin_edges(columns[0], recipe.bins)
+        return {
+            name: bin_edges(columns[_position(recipe, name)], bins, repeats)
+            for name, bins in recipe.bins.items()
+        }
+    return recipe.bins and bin_edges(columns[0], recipe.bins, repeats)
 
 
 def _position(recipe: Recipe, name: str) -> int:

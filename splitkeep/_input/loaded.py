@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from splitkeep._base.arrays import Counts
 from splitkeep._base.errors import NoRowsError, SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
 from splitkeep._base.foreign.tables import Table
@@ -30,6 +31,12 @@ class Loaded:
     source: Source
     are_files: bool = False
     """Whether the rows are files, which are named by their paths."""
+
+    @property
+    def repeats(self) -> Counts | None:
+        """How many like rows each stands for, where an engine has counted them."""
+        fields = self.binding.fields.get("repeats")
+        return None if fields is None else fields[0].to_numpy()
 
     def refuse_no_rows(self) -> None:
         data = self.data

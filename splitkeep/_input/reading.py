@@ -68,6 +68,7 @@ def read_rows(
         links=links,
         group_names={role: name for role, name in recipe.group_names.items() if role in links},
         classes=classes,
+        repeats=loaded.repeats,
         near=near,
         fixed=read_fixed(loaded) if "fixed" in binding.fields else None,
         times=read_times(loaded.one_column("time")) if "time" in binding.fields else None,
@@ -93,7 +94,7 @@ def _load(
         table, folder = dataset_rows(source, recipe, purpose, known_files, reread)
         if folder is None and purpose.only_looks_up:
             binding = _within(binding, table)
-        return Loaded(table, binding, source, are_files=True), folder
+        return Loaded(table, _without_absent(binding, table), source, are_files=True), folder
     data, binding = _load_table(source, binding)
     if isinstance(source, PartsTable):
         source.parts.refuse_absent(binding.column_names(optional=False, but=("stratify", "fixed")))
@@ -104,12 +105,10 @@ def _load_table(
     source: Listed | Table | pl.LazyFrame | File, binding: Binding
 ) -> tuple[Listed | Table, Binding]:
     if binding.needs_naming:
-        if isinstance(
-            source, pl.LazyFrame
-        ):  # once, so that the columns are chosen on the rows that are split
-            source = load_columns(
-                source, binding.column_names(optional=False) if binding.recipe.content else ()
-            )
+        # A query runs once, so that the columns are chosen on the rows that are split.
+        if isinstance(source, pl.LazyFrame):
+            named = binding.column_names(optional=False) if binding.recipe.content else ()
+            source = load_columns(source, named)
         if isinstance(source, Table | File):
             binding = named_by_values(source, binding)
     optional, id_fields = binding.column_names(optional=True), binding.fields.get("id", ())

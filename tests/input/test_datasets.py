@@ -16,7 +16,7 @@ ImageFolder = torchvision.datasets.ImageFolder
 
 def draw(path, seed):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(np.random.default_rng(seed).integers(0, 255, (32, 32, 3), np.uint8)).save(path)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 255, (8, 8, 3), np.uint8)).save(path)
 
 
 @pytest.fixture(autouse=True)
@@ -89,7 +89,7 @@ def test_torchvision_lines_up_with_the_folder_until_its_samples_are_reordered():
 
 
 def test_a_dataset_of_one_class_keeps_the_folders_ids_also_for_new_files():
-    frozen = by_id(sk.freeze("s.json", "plants"))
+    frozen = by_id(sk.freeze("s.json", "plants", near=False))
     leaves = torch.utils.data.Subset(ImageFolder("plants"), range(20))
     assert by_id(sk.load("s.json", leaves)) == {id: name for id, name in frozen.items() if "leaf/" in id}
     draw("plants/leaf/new.png", 99)
@@ -151,7 +151,9 @@ def test_a_new_manifest_of_a_dataset_serves_its_folder(kind):
     assert by_id(sk.load("s.json", "plants")) == by_id(splits)
     assert by_id(sk.split(kind())) == by_id(sk.split("plants"))
     assert not sk.freeze("t.json", kind(), stratify=False).summary().counts.size
-    by_folder = sk.freeze("u.json", kind(), group="folder", content=False, ratios={"a": 0.5, "b": 0.5})
+    by_folder = sk.freeze(
+        "u.json", kind(), group="folder", content=False, near=False, ratios={"a": 0.5, "b": 0.5}
+    )
     assert len({Path(id).parent for id in by_folder["a"].ids}) == 1
 
 
