@@ -83,7 +83,7 @@ class _Search:
         if annotation is not None:
             kind = Relation.ANNOTATION
         else:
-            kind = Relation.NAMESAKE if _are_serial(pairs["key"]) else Relation.TWIN
+            kind = Relation.NAMESAKE if are_serial(pairs["key"]) else Relation.TWIN
         at = 1 if annotation is sides[0] else 0
         example, companion = sides[at], sides[1 - at]
         rule = Rule(example.template, companion.template, kind)
@@ -113,7 +113,7 @@ class _Search:
             same_name = file_part(rule.companion) == "*"
             if not _names_an_example(rule.example, rule.companion) or not (is_media or same_name):
                 return False
-        if not _are_serial(pairs["key"]):
+        if not are_serial(pairs["key"]):
             return True
         extensions = self._files["extension"]
         are_named_alike = (
@@ -187,7 +187,7 @@ def _names_an_example(first: str, second: str) -> bool:
     return "*" in (file_part(first), file_part(second))
 
 
-def _are_serial(keys: pl.Series) -> bool:
+def are_serial(keys: pl.Series) -> bool:
     """Whether the names end in a running number, which unrelated files would share too."""
     numbers = keys.str.extract(r"([0-9]{1,18})[^0-9A-Za-z]*$").cast(pl.Int64)
     if 2 * numbers.null_count() > len(numbers):

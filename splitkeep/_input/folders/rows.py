@@ -23,6 +23,7 @@ from splitkeep._core.setting_kinds import ColumnNames
 from splitkeep._input.folders.companions import Companions, Links
 from splitkeep._input.folders.detection.classes import box_classes
 from splitkeep._input.folders.digests import with_digests
+from splitkeep._input.folders.doubts import refuse_parted_companions
 from splitkeep._input.folders.labelling import classes_of, top_folders
 from splitkeep._input.folders.layout import split_folders
 from splitkeep._input.folders.listing import list_files, listed
@@ -76,6 +77,8 @@ def folder_rows(
     found = replace(found, files=files)
     if recipe.companions is None:
         pairing, links = _paired_by_rules(found, folder, recipe, purpose, known_files)
+        if purpose is Purpose.CREATE and not folder.is_split:
+            refuse_parted_companions(files, pairing, _groups(found, pairing, recipe))
     elif recipe.companions is False:
         pairing, links = Pairing(files, np.zeros(len(files), bool)), Links(None, [])
     else:
