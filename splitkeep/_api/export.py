@@ -1,23 +1,24 @@
 """`export`: the stored splits as files for other tools."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from splitkeep._api.habits import teaching
 from splitkeep._api.load import load
 from splitkeep._base.inputs import ColumnSpec, PathLike
 from splitkeep._export.job import Job, one_form
 from splitkeep._export.result import Export
-from splitkeep._input.arguments import settings_among
-from splitkeep._input.opening import Data
-from splitkeep._manifest.store import load_ledger, manifest_path
-from splitkeep._results.manifest import Manifest
+from splitkeep._input.arguments import read_arguments, settings_among, source_for
+from splitkeep._input.opening import Data, open_data
+from splitkeep._manifest.recording import known_files
+from splitkeep._manifest.revisions import at_revision
+from splitkeep._results.manifest import Manifest, as_manifest
 
 
 @teaching
 def export(
-    path: PathLike,
+    path: PathLike | Manifest,
     data: Data | None = None,
     *,
     table: PathLike | None = None,
@@ -28,7 +29,7 @@ def export(
     yolo: PathLike | None = None,
     fold: int | None = None,
     root: PathLike | None = None,
-    revision: int | None = None,
+    revision: int | str | None = None,
     unknown: Literal["error", "exclude"] = "error",
     raw: bool = False,
     id: ColumnSpec | None = None,
@@ -42,7 +43,7 @@ def export(
     """Writes the splits in one form. Run again, it replaces its own earlier files and touches no others.
 
     Args:
-        path: The manifest.
+        path: The manifest's path, or a `Manifest`.
         data: The rows to export, which are checked for leaks as by `load`. By default, every pinned id.
         table: A `.csv` or `.parquet` file for each id and its split.
         lists: A folder for `train.txt`, `val.txt`, ... of ids, or of the paths of a folder's examples.
@@ -52,7 +53,7 @@ def export(
         yolo: A folder for images, labels and a `data.yaml`, from a YOLO or VOC tree or a COCO file.
         fold: The fold to write as val. The other folds become train.
         root: The folder in which the ids are paths, if that is not `data`.
-        revision: The splits as they were then.
+        revision: The splits as they were at this number or digest.
         unknown: With `"exclude"`, rows that the manifest does not know are left out.
         raw: Lets a CSV file hold texts that a spreadsheet would run as formulas.
         id: The ids, if the manifest got them as values.
@@ -75,17 +76,18 @@ def export(
     """
     settings = settings_among(locals())
     places = {"table": table, "lists": lists, "links": links, "rows": rows, "copies": copies, "yolo": yolo}
-    job = Job(*one_form(places), fold, root, raw)
-    if yolo is not None:
-        job = replace(job, recipe=load_ledger(manifest_path(path)).recipe)
+    form, out = one_form(places)
+    manifest = as_manifest(path)
+    job = Job(form, out, fold, root, raw, manifest._ledger.recipe)
     if data is None:
-        return job.of_manifest(manifest_as_of(path, revision))
-    loading = partial(load, path, revision=revision, unknown=unknown, **settings)
-    return job.of_data(data, loading, manifest_path(path))
+        return job.of_manifest(Manifest(at_revision(manifest._ledger, revision)))
+    # Both are read twice: here for the kind of data, and then by `load`.
+    data, settings = _kept(data), {name: _kept(value) for name, value in settings.items()}
+    source = open_data(data, manifest._location)
+    if known_files(manifest._ledger) is None:
+        source = source_for(source, read_arguments(source, settings), job.recipe)
+    return job.of_data(data, source, partial(load, manifest, revision=revision, unknown=unknown, **settings))
 
 
-def manifest_as_of(path: PathLike, revision: int | None) -> Manifest:
-    ledger = load_ledger(manifest_path(path))
-    if revision not in (None, ledger.revision):  # the tally counts the latest revision
-        ledger = replace(ledger.as_of(revision), tally=None)
-    return Manifest(ledger)
+def _kept(values: Any) -> Any:
+    return list(values) if isinstance(values, Iterator) else values

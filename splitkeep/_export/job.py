@@ -1,6 +1,6 @@
 """One export, from what was asked for to the module that writes it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import PathLike
 from splitkeep._base.paths import as_path
-from splitkeep._base.remote import Location
 from splitkeep._core.recipe import Recipe
 from splitkeep._export.ids import export_lists, export_table
 from splitkeep._export.members import Members, Sizes, members_of
@@ -27,7 +26,8 @@ from splitkeep._input.files.file import File
 from splitkeep._input.files.formats import FORMATS
 from splitkeep._input.files.parts import Stamp
 from splitkeep._input.folders.rows import Folder
-from splitkeep._input.opening import Data, open_data
+from splitkeep._input.opening import Data, Source
+from splitkeep._input.parts import PartsTable
 from splitkeep._results.manifest import Manifest
 from splitkeep._results.splits import Splits
 
@@ -47,19 +47,15 @@ class Job:
             raise _no_table()
         return self._write_ids_or_files(members_of(manifest, self.fold), folder=None)
 
-    def of_data(
-        self, data: Data, split: Callable[[Data], Splits], manifest: Location | None = None
-    ) -> Export:
-        """Calls `split` itself, since the rows that are written must be those that it saw."""
-        data = list(data) if isinstance(data, Iterator) else data
-        source = open_data(data, manifest)
+    def of_data(self, data: Data, source: Source, split: Callable[[Data], Splits]) -> Export:
+        """`source` is the opened data. This calls `split`, as the rows written must be those it saw."""
         if isinstance(source, File):
             stamp = source.stamp()
-            return self._write_file(members_of(split(data), self.fold), source, stamp)
+            return self._write_file(members_of(split(source), self.fold), source, stamp)
         if self.form != "rows":
             folder = source.path if isinstance(source, Folder) else None
             return self._write_ids_or_files(members_of(split(data), self.fold), folder)
-        if isinstance(source, Folder):
+        if isinstance(source, Folder | PartsTable):
             raise _no_table()
         # A second run of a query need not give the rows in the same order.
         table: Any = source.collect() if isinstance(source, pl.LazyFrame) else data
@@ -109,5 +105,5 @@ def one_form(places: Mapping[str, PathLike | None]) -> tuple[str, Path]:
 
 def _no_table() -> SplitkeepError:
     return SplitkeepError(
-        Hint("{} needs a table as the data. For a folder, pass {}.", Option("rows"), Option("copies"))
+        Hint("{} needs one table as the data. For a folder, pass {}.", Option("rows"), Option("copies"))
     )

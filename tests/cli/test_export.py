@@ -238,3 +238,19 @@ def test_windows_missing_privilege_is_explained(run, photos, monkeypatch):
     refusal.winerror = 1314
     monkeypatch.setattr(os, "symlink", Mock(side_effect=refusal))
     assert "Developer Mode" in run("export photos --links out", 2).stderr
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.parquet", "parts"])
+def test_a_table_is_told_from_a_manifest_and_a_folder_of_shards_is_one(run, facts, name):
+    table = pl.DataFrame({"name": PLAIN, "n": range(9)})
+    table.write_json("t.json")
+    table.write_parquet("t.parquet")
+    Path("parts").mkdir()
+    for number, part in enumerate([table[:4], table[4:]]):
+        part.write_csv(f"parts/{number}.csv")
+    run(f"freeze {name} --id name")
+    digest = sk.read_manifest("splits.json").digest
+    assert facts(f"export {name} --rows out --revision {digest}")["sizes"] == {"train": 7, "val": 2}
+    for other in ("other.json", "other.parquet"):
+        sk.freeze(other, list("abcde"))
+        assert facts(f"export {other} --lists ids")["sizes"] == {"train": 4, "val": 1}

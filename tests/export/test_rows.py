@@ -132,7 +132,7 @@ def test_an_edited_file_is_not_replaced(shards):
     assert sorted(os.listdir("out")) == [".rows.splitkeep-export", "train.jsonl", "val.jsonl"]
 
 
-@pytest.mark.parametrize(("data", "message"), [(None, "needs a table"), (list("abcde"), "Pass lists=")])
+@pytest.mark.parametrize(("data", "message"), [(None, "needs one table"), (list("abcde"), "Pass lists=")])
 def test_rows_need_rows(data, message):
     sk.freeze("s.json", list("abcde"))
     with pytest.raises(sk.SplitkeepError, match=message):

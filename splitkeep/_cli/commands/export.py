@@ -49,7 +49,7 @@ def export(
     done = sk.export(
         subject.manifest_file,
         None if subject.data is None else file.open(subject.data),
-        revision=subject.revision,
+        revision=subject.chosen_revision,
         unknown=subject.unknown,
         **asdict(manner),
         **asdict(forms),

@@ -11,6 +11,8 @@ from splitkeep._cli.flags import DataPath, flag
 from splitkeep._cli.parsing import parse_sizes
 from splitkeep._cli.setting_flags import SettingFlags
 from splitkeep._export.job import Job, one_form
+from splitkeep._input.arguments import read_arguments, source_for
+from splitkeep._input.opening import open_data
 
 
 def split(
@@ -37,5 +39,7 @@ def split(
     if forms == Forms() and manner == Manner():
         splitting(file.open(data))
         return Report(summaries[0], summaries[0].to_dict())
-    done = Job(*one_form(asdict(forms)), **asdict(manner)).of_data(file.open(data), splitting)
+    job, given = Job(*one_form(asdict(forms)), **asdict(manner)), file.open(data)
+    source = open_data(given)
+    done = job.of_data(given, source_for(source, read_arguments(source, settings, per=per)), splitting)
     return Report(f"{summaries[0]}\n\n{done}", summaries[0].to_dict())

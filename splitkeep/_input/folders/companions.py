@@ -10,10 +10,16 @@ from splitkeep._base.arrays import Codes, Mask, Positions
 from splitkeep._core.keys import Keys
 from splitkeep._core.known_files import KnownFiles
 from splitkeep._core.pins import NEW
+from splitkeep._input.folders.copies import Copies
 from splitkeep._input.folders.names import with_names
 from splitkeep._input.folders.pairing import Pairing, Pairs, same_key, units_of
 from splitkeep._input.folders.rules import Relation, Rule
 from splitkeep._input.purpose import Purpose
+
+_SAMPLED_NAMESAKES = 64
+_MOST_CROSSED = 0.2
+"""The share of namesakes that may have a copy under another number. Below it, their chains stay short."""
+_WHOLE_BATCH = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +35,14 @@ class Links:
 class Companions:
     """Today's files, and after them those that the manifest knows and are absent, which may return."""
 
-    def __init__(self, today: pl.DataFrame, rules: Iterable[Rule], known: KnownFiles | None) -> None:
+    def __init__(
+        self,
+        today: pl.DataFrame,
+        rules: Iterable[Rule],
+        known: KnownFiles | None,
+        may_be_near: bool,
+        similarity: float | None,
+    ) -> None:
         self._today, self._known = today, known
         files = today.select("id", "name", "extension", "stem", "is_annotation")
         if known is not None:
@@ -38,6 +51,7 @@ class Companions:
             files = pl.concat([files, absent.select(files.columns)])
         self.pairing = Pairing(files, files["is_annotation"].to_numpy(), rules)
         self._is_today = np.arange(len(files)) < len(today)
+        self._copies = Copies(today, ~self.pairing.describes[: len(today)], may_be_near, similarity)
 
     def units(self, rules: Iterable[Rule]) -> Positions:
         return units_of(len(self._is_today), (self.pairing.pairs[rule] for rule in rules))
@@ -57,6 +71,23 @@ class Companions:
         differ = ((keys.gather(examples) != keys.gather(companions)).any() for keys in groups)
         return rule.kind is not Relation.ANNOTATION and any(differ)
 
+    def matches_by_chance(self, rule: Rule) -> bool:
+        """Whether namesakes are only numbered alike: a batch that counts from 0 again, or shuffled copies."""
+        if rule.kind is not Relation.NAMESAKE:
+            return False
+        examples, companions = self.pairing.pairs[rule]
+        sides = [side["row"].to_numpy() for side in self.pairing.sides(rule.example, rule.companion)]
+        if self._known is not None and len(examples) < _WHOLE_BATCH * max(map(len, sides)):
+            return True
+        today = np.flatnonzero(self._is_today[examples] & self._is_today[companions])
+        sample = today[:: len(today) // _SAMPLED_NAMESAKES + 1]
+        examples, companions = examples[sample], companions[sample]
+        units = self._copies.units(np.isin(np.arange(len(self._today)), [examples, companions]))
+        of_examples, of_companions = (units[rows[self._is_today[rows]]] for rows in sides)
+        is_copied = np.isin(units[companions], of_examples) | np.isin(units[examples], of_companions)
+        crossed = np.count_nonzero(is_copied & (units[examples] != units[companions]))
+        return bool(crossed > _MOST_CROSSED * len(sample))
+
     def links(self, stored: list[Rule], found: list[Rule], purpose: Purpose) -> Links:
         """A rule that a manifest lacks must not stop it from loading and growing, but `check` applies it."""
         if purpose is Purpose.CREATE:
@@ -70,7 +101,9 @@ class Companions:
         grows = not purpose.only_looks_up and is_new.any()  # a call that adds no file writes nothing
         if grows and not torn:
             stored = stored + [rule for rule in found if not _torn(self.units([rule]), splits).any()]
-        # Namesakes may be strangers, so their link yields where the manifest has them apart.
+        # Namesakes may be strangers, so their link yields where the manifest or a copy has them apart.
+        if grows and stored != _firm(stored):
+            splits = self._with_copies(splits, is_new)
         linked = self.units(stored)
         keys = self._keys(np.where(_torn(linked, splits), self.units(_firm(stored)), linked), stored)
         if grows and torn:
@@ -109,6 +142,14 @@ class Companions:
             originals = digests.join(records, "digest", how="left", maintain_order="left")["id"]
             splits[rows] = self._known.ids.splits_of(Keys(originals.cast(pl.String).fill_null(""), 0))
         return splits, is_new
+
+    def _with_copies(self, splits: Codes, is_new: Mask) -> Codes:
+        """Each new file stands where a file that it copies does."""
+        count = len(self._today)
+        units, today = self._copies.units(is_new[:count]), splits[:count]
+        of_units = np.full(count, NEW, np.int8)
+        of_units[units[today >= 0]] = today[today >= 0]
+        return np.concatenate([np.where(today == NEW, of_units[units], today), splits[count:]])
 
 
 def _firm(rules: list[Rule]) -> list[Rule]:

@@ -47,6 +47,8 @@ class Folder:
     """Whether someone else has split it, who cannot be blamed for parting namesakes."""
     only: pl.Series | None = None
     """The relative names of a dataset's files. They are the rows, whatever else the folder holds."""
+    may_add_near: bool = True
+    """Whether a first freeze will look for near-duplicates, if these are images."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,14 +148,16 @@ def _paired_by_rules(
     fresh = [rule for rule in found.rules if rule not in stored]
     if not stored and not fresh:
         return found.pairing(), Links(None, [])
-    companions = Companions(found.files, stored + fresh, known_files)
+    may_be_near = recipe.near == ("path",) or (purpose is Purpose.CREATE and folder.may_add_near)
+    companions = Companions(found.files, stored + fresh, known_files, may_be_near, recipe.similarity)
+    if folder.is_split or purpose.only_looks_up:
+        fresh = [rule for rule in fresh if rule.kind is not Relation.NAMESAKE]
+    fresh = [rule for rule in fresh if not companions.matches_by_chance(rule)]
     groups = _groups(found, companions.pairing, recipe)
     if purpose is Purpose.CREATE and not folder.is_split:
         _refuse_doubtful_links(companions, fresh, groups, recipe)
     else:
         fresh = [rule for rule in fresh if not companions.chains(rule, groups)]
-    if folder.is_split:
-        fresh = [rule for rule in fresh if rule.kind is not Relation.NAMESAKE]
     if not companions.adds_links(fresh, stored, groups):
         fresh = []
     return companions.pairing, companions.links(stored, fresh, purpose)

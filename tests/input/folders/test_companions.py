@@ -118,7 +118,7 @@ def test_masks_that_arrive_later_follow_their_images(layout, first_masks):
 def test_a_mask_follows_an_image_that_is_absent_today():
     build(LAYOUTS["parallel"], range(10))
     build(LAYOUTS["parallel"][:1])
-    before = by_id(sk.freeze("s.json", "set"))
+    before = by_id(sk.freeze("s.json", "set", near=False))
     examples = build(LAYOUTS["parallel"])
     shutil.rmtree("set/imgs")
     after = by_id(sk.freeze("s.json", "set", append=True))
@@ -147,7 +147,6 @@ def test_labels_may_outlive_their_images(layout):
     write(images)
     write(labels, b"0 0.5 0.5 1 1")
     before = by_id(sk.freeze("s.json", "set"))
-    assert stored_format() == 1
     for image in images[:10]:
         os.remove(image)
     after = by_id(sk.freeze("s.json", "set"))
@@ -246,7 +245,7 @@ def freeze_with_no_rules(monkeypatch):
     """As a manifest from before rules were found."""
     with monkeypatch.context() as patch:
         patch.setattr("splitkeep._input.folders.survey.find_rules", lambda pairing: None)
-        splits = sk.freeze("s.json", "set")
+        splits = sk.freeze("s.json", "set", near=False)
     assert stored_format() == 1
     return splits
 

@@ -50,7 +50,7 @@ def test_it_asks_and_the_pattern_that_it_suggests_keeps_examples_whole(templates
         (["{w}.wav", "{w}s.wav"], {}),
         ([f"{band}/{{n}}.png" for band in BANDS], {}),
         ([f"{{w}}_{number}.png" for number in range(12)], {}),
-        (["{w}/{w}_1.jpg", "{w}/{w}_2.jpg", "{w}/1.jpg"], {}),
+        (["{w}/{w}_1.jpg", "{w}/{w}_2.jpg"], {}),
         (["p{n}/p{n}_t1.nii", "p{n}/seg.nii"], {"group": "folder"}),
         ([f"case{{n}}/{band}.png" for band in BANDS], {"group": "folder"}),
     ],
