@@ -135,7 +135,8 @@ def _could_be_ids(head: Column) -> bool:
 
 
 def _is_no_name(value: object) -> bool:
-    return not isinstance(value, Hashable) or (isinstance(value, float) and not value.is_integer())
+    is_nested = isinstance(value, tuple) or not isinstance(value, Hashable)
+    return is_nested or (isinstance(value, float) and not value.is_integer())
 
 
 def _are_measures_or_prose(texts: pl.Series) -> bool:

@@ -10,7 +10,7 @@ import polars as pl
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.parts import Joined, as_parts
-from splitkeep._base.foreign.tables import as_query
+from splitkeep._base.foreign.tables import as_query, as_table_or_records
 from splitkeep._base.hints import Call, Either, Hint
 from splitkeep._base.wording import few
 from splitkeep._core.origin import RowOrder
@@ -28,7 +28,7 @@ class PartsTable(DataTable):
 
 def open_parts(data: Any) -> PartsTable | None:
     """Files and queries are read whole, since each may have other columns."""
-    if not isinstance(data, Mapping):
+    if not isinstance(data, Mapping) or not all(map(_may_be_part, data.values())):
         return None
     opened = {name: _opened(part) for name, part in data.items()}
     if (parts := as_parts({name: _read(part) for name, part in opened.items()})) is None:
@@ -56,6 +56,11 @@ def refuse_splitting_again(source: object) -> None:
             f"The data is already split, into {few(source.parts.tables)}.",
             Hint("Pin that split with {}, or pass one table to split anew.", Call("adopt")),
         )
+
+
+def _may_be_part(value: Any) -> bool:
+    is_stored = isinstance(value, str | os.PathLike | File) or as_query(value) is not None
+    return is_stored or as_table_or_records(value) is not None
 
 
 def _opened(part: Any) -> Any:

@@ -183,3 +183,23 @@ def test_chats_link_beside_an_id(path, tmp_path):
 def test_names_of_tables_stay_ids_where_the_manifest_has_them(path):
     names = [f"run{n}.csv" for n in range(10)]
     assert (sk.freeze(path, {"file": names}, id="file").column() == sk.load(path, names).column()).all()
+
+
+def test_columns_of_any_type_name_rows(path):
+    rows = np.arange(40) % 20
+    table = pd.DataFrame(
+        {
+            "month": pd.period_range("2020", periods=20, freq="M")[rows],
+            "seen": pd.to_datetime(rows // 2, unit="h", utc=True),
+            "wait": pd.to_timedelta(rows // 2, unit="s"),
+            "band": pd.cut(rows, 3),
+            "count": pd.array([None if n == 0 else n // 2 for n in rows], "Int64"),
+            "pair": [(n, [n]) for n in rows.tolist()],
+            "vector": list(np.eye(20)[rows]),
+            7: rows > 5,
+        }
+    )
+    splits = sk.freeze(path, table)
+    assert (splits.column()[:20] == splits.column()[20:]).all()
+    assert len(splits["val"].take(table)) == 8
+    assert sk.load(path, table) == splits

@@ -1,10 +1,12 @@
 """A table for each split, as the data of one call."""
 
 import datasets
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 import splitkeep as sk
@@ -76,3 +78,21 @@ def test_the_command_line(tmp_path, monkeypatch):
     assert CliRunner().invoke(app, ["adopt", *parts, "--protect", "test"]).exit_code == 0
     assert len(sk.load("splits.json", "train.csv")["train"]) == 27
     assert "Leave out DATA" in CliRunner().invoke(app, ["audit", "train.csv", *parts]).output
+
+
+def test_a_dataset_dict_of_images(path):
+    def images(seeds):
+        pixels = [np.random.default_rng(seed).integers(0, 255, (32, 32, 3), np.uint8) for seed in seeds]
+        return datasets.Dataset.from_dict({"image": list(map(Image.fromarray, pixels))})
+
+    parts = datasets.DatasetDict(train=images(range(10)), test=images(range(9, 14)))
+    splits = sk.adopt(path, parts, protect="test")
+    assert splits.take(parts).num_rows == {"train": 9, "test": 5}
+    parts["test"] = parts["test"].select(range(5)[::-1])
+    with pytest.raises(sk.SplitkeepError, match="not in that order"):
+        splits.take(parts)
+
+
+def test_a_dict_of_columns_is_not_taken_for_files(path):
+    with pytest.raises(sk.SplitkeepError, match="one value a row"):
+        sk.freeze(path, {"name": ["a", "b"], "site": "north"}, id="name")
