@@ -21,7 +21,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Jobs: {', '.join(JOBS)}")
     parser.add_argument("jobs", nargs="*", help="the starts of job names (default: all)")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
-    parser.add_argument("--data", type=Path, help="a folder with the public tables, for the balance jobs")
+    parser.add_argument("--data", type=Path, help="a folder of public data, for the balance and near jobs")
     parser.add_argument("--json", type=Path, help="write the results here")
     parser.add_argument("--chart", type=Path, help="draw the speed-ups here, as .png or .svg")
     parser.add_argument("--child", type=Path, help=argparse.SUPPRESS)
@@ -33,7 +33,7 @@ def main() -> int:
     chosen = [job for name, job in JOBS.items() if name.startswith(tuple(options.jobs) or "")]
     if options.data:
         os.environ["SPLITKEEP_BENCH_DATA"] = str(options.data.resolve())
-    elif skipped := [job for job in chosen if job.name.startswith("balance")]:
+    elif skipped := [job for job in chosen if job.name.startswith(("balance", "near"))]:
         print(f"Skipping {', '.join(job.name for job in skipped)}, which need --data.")
         chosen = [job for job in chosen if job not in skipped]
     print(report.machine())

@@ -70,6 +70,7 @@ def by_imagehash(paths):
 
 
 def imagededup_finder():
+    """Install it with `pip install --no-deps imagededup==0.3.3.post2 PyWavelets`, to keep the CPU torch."""
     sys.path.append(str(Path(__file__).parents[2] / "tests"))
     import vision  # noqa: F401, since imagededup imports torchvision
     from imagededup.methods import PHash

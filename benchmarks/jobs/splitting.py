@@ -147,14 +147,22 @@ def split_sample(rows, folder):
     )
 
 
-@job("import, in a new interpreter", None, 1, None, must=3, aim=10)
-def import_time(rows, folder):
-    def importing(module):
-        command = [sys.executable, "-c", f"import {module}"]
-        return Contender(lambda: subprocess.run(command), lambda process: process.returncode == 0)
+def _python(*arguments):
+    command = [sys.executable, *arguments]
+    return Contender(lambda: subprocess.run(command, capture_output=True), lambda run: run.returncode == 0)
 
+
+@job("import of freeze, in a new interpreter", None, 1, None, must=3, aim=10)
+def import_time(rows, folder):
     compileall.compile_dir(sk.__path__[0], quiet=1)  # as pip has done for the peer
-    limits = {"import numpy, polars": importing("numpy, polars")}
     return Race(
-        importing("splitkeep"), {"sklearn.model_selection": importing("sklearn.model_selection")}, limits
+        _python("-c", "from splitkeep import freeze"),  # the package alone imports nothing
+        {"sklearn.model_selection": _python("-c", "import sklearn.model_selection")},
+        {"import numpy, polars": _python("-c", "import numpy, polars")},
     )
+
+
+@job("splitkeep --help", None, 1, None)
+def import_help(rows, folder):
+    compileall.compile_dir(sk.__path__[0], quiet=1)
+    return Race(_python("-m", "splitkeep", "--help"), limits={"import typer": _python("-c", "import typer")})
