@@ -64,7 +64,7 @@ def adopt(
     """Pins an existing split in a new manifest, which `freeze` then extends under these settings.
 
     Args:
-        path: The manifest to create, a `.json` or `.parquet` file.
+        path: The manifest to create, a `.json` or `.parquet` file, on disk or at a bucket's URL.
         data: A table, a sequence of ids, or the path of a file or folder. Lists of ids can do without it.
         split: Each row's split: a column, or a dict from each name to its ids or to a text file of them.
             A folder with train and val subfolders can do without it.

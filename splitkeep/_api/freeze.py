@@ -63,7 +63,7 @@ def freeze(
     that adds nothing writes nothing, and neither does one that fails.
 
     Args:
-        path: The manifest, a `.json` or `.parquet` file. It is created if it is missing.
+        path: The manifest, a `.json` or `.parquet` file, on disk or at a bucket's URL. Created if missing.
         data: A table, a sequence of ids, an array of rows, or the path of a file or folder.
 
     What names a row, and what belongs together:

@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 DEFAULT_MANIFEST = Path("splits.json")
-DATA_HELP = "A table (CSV, TSV, Parquet, JSON Lines, Excel), a text list of ids, or a folder of files."
+DATA_HELP = (
+    "A table (CSV, Parquet, JSON, Excel and more), a glob or URL of tables, a list of ids, or a folder."
+)
 
 
 def flag(help: str, metavar: str | None = None, *names: str, panel: str | None = None) -> Any:
@@ -22,7 +24,8 @@ CHANGES = "When the data has changed"
 DataPath = Annotated[Path, argument(DATA_HELP, "DATA")]
 OptionalDataPath = Annotated[Path | None, argument(DATA_HELP, "DATA")]
 ManifestPath = Annotated[
-    Path, typer.Option("--manifest", "-m", metavar="FILE", help="The manifest, a .json or .parquet file.")
+    Path,
+    typer.Option("--manifest", "-m", metavar="FILE", help="The manifest, a .json or .parquet file or URL."),
 ]
 
 
