@@ -73,7 +73,7 @@ def _manifest_lookups(recipe: Recipe, arguments: Arguments) -> list[Lookup]:
     if recipe.id is not None:
         if "id" not in binding.fields:
             raise SplitkeepError("The manifest's ids were given as values. Name their column with id=.")
-        return [Lookup(ID, binding.fields["id"]), *groups]
+        return [Lookup(ID, binding.fields["id"], are_values=recipe.id_is_digest), *groups]
     if "id" in binding.fields or len(binding.groups) < len(recipe.group):
         raise SplitkeepError("The manifest's only keys are its groups. Pass group=, and leave out id=.")
     return [Lookup(ID, tuple(chain(*binding.groups.values()))), *groups]

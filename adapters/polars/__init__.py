@@ -1,4 +1,4 @@
-"""A `split` column for a Polars frame of any size."""
+"""Freezes, assigns and audits the splits of a Polars frame of any size."""
 
 from typing import Literal, TypeVar
 
@@ -14,12 +14,15 @@ from splitkeep._core.rule import Rule
 from splitkeep._core.stateless import refuse_selected
 from splitkeep._manifest.ledger import Ledger
 
+from .._audit import audit
 from .._columns import GroupSpec, KeySpec
+from .._freeze import freeze
 from .._join import SPLIT, Join, Lookup
 from .._planning import By, plan_join
+from . import _engine  # noqa: F401 (it registers this kind of frame)
 from ._keys import key_text, period, values_digest
 
-__all__ = ["assign"]
+__all__ = ["assign", "audit", "freeze"]
 
 Frame = TypeVar("Frame", pl.LazyFrame, pl.DataFrame)
 

@@ -24,7 +24,7 @@ def key_text(names: KeyColumns, schema: pl.Schema, excludes: bool) -> pl.Expr:
     """The key's text, or null where a part is missing and that is allowed."""
     parts = []
     for name in names:
-        _check_type(name, schema[name])
+        check_type(name, schema[name])
         texts = partial(_texts, name=name, excludes=excludes)
         parts.append(column(name, schema).map_batches(texts, pl.String, is_elementwise=True))
     return pl.concat_str(parts, separator=SEPARATOR) if parts[1:] else parts[0]
@@ -48,7 +48,7 @@ def period(timeline: Timeline, name: str, schema: pl.Schema) -> pl.Expr:
     return pl.coalesce(*reached, pl.when(times.is_not_null()).then(0))
 
 
-def _check_type(name: str, dtype: pl.DataType) -> None:
+def check_type(name: str, dtype: pl.DataType) -> None:
     if dtype == pl.Boolean:
         raise unusable(name, dtype, BOOLEAN)
     if not (dtype.is_numeric() or dtype in (*_TEXT_TYPES, pl.Date, pl.Datetime, pl.Null)):

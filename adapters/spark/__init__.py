@@ -1,4 +1,4 @@
-"""A `split` column for a Spark DataFrame, computed where the rows are."""
+"""Freezes, assigns and audits the splits of a Spark DataFrame, where the rows are."""
 
 import operator
 from functools import reduce
@@ -13,13 +13,16 @@ with needs_extra("spark"):
     from pyspark.sql import Column, DataFrame
     from pyspark.sql import functions as F
 
+from .._audit import audit
 from .._columns import GroupSpec, KeySpec
+from .._freeze import freeze
 from .._join import SPLIT, Join, Lookup
 from .._planning import By, plan_join
+from . import _engine  # noqa: F401 (it registers this kind of frame)
 from ._keys import key_text, period, refuse, refuse_old_spark
 from ._pins import joined
 
-__all__ = ["assign"]
+__all__ = ["assign", "audit", "freeze"]
 
 _SIGN_BIT = -(2**63)
 

@@ -94,7 +94,8 @@ def _read(name: str, column: Column, dtype: T.DataType) -> tuple[Column, Column,
         # Through bytes, to shed any collation: Spark hashes and joins text under its collation.
         text = column.cast("binary").cast(T.StringType())
         faults = [(~F.is_valid_utf8(text), NOT_UTF8), (text.contains(SEPARATOR), HAS_SEPARATOR)]
-        return _normalised(text), text.rlike(f"(?U){BLANK}"), faults
+        starts_visibly = F.ascii(text).between(ord("!"), ord("~"))  # which spares most rows the pattern
+        return _normalised(text), ~starts_visibly & text.rlike(f"(?U){BLANK}"), faults
     if isinstance(dtype, T.FloatType | T.DoubleType):
         inexact = (column != F.rint(column)) | (F.abs(column) >= float(_EXACT_LIMITS[dtype]))
         return column.cast("long").cast("string"), F.isnan(column), [(inexact, INEXACT)]

@@ -10,7 +10,8 @@ from splitkeep._base.errors import needs_extra
 from .._columns import KeyColumns
 from ._keys import named
 
-_KEYS_A_ROW = 2**16
+_KEYS_A_ROW = 32
+"""Spark sends 10,000 rows in one message, of at most 128 MB."""
 _MOST_BROADCAST_BYTES = 128 * 2**20
 """What a driver with Spark's default 1 GB can build."""
 _BYTES_A_KEY = 64
@@ -36,4 +37,6 @@ def joined(keyed: DataFrame, pins: pl.DataFrame, columns: KeyColumns) -> DataFra
 def _packed(pins: pl.DataFrame) -> pl.DataFrame:
     """Lists of keys with the same codes. Spark puts local rows in the plan, and each pass walks them all."""
     key, *codes = pins.columns
-    return pins.group_by(*codes, block=pl.int_range(pl.len()) // _KEYS_A_ROW).agg(key).drop("block")
+    return (
+        pins.group_by(*codes, block=pl.int_range(pl.len()).over(codes) // _KEYS_A_ROW).agg(key).drop("block")
+    )

@@ -47,8 +47,8 @@ def _counted(ledger: Ledger, rows: Rows, splits: Codes) -> tuple[Counts, Counts]
     width = len(ledger.names)
     if splits.max(initial=NEW) < 0:
         return np.zeros(width, np.int64), np.zeros((len(rows.classes or [None]), width), np.int64)
-    sizes = split_sizes(splits, width)
-    return sizes, rows.classes.count(splits, width) if rows.classes else np.array([sizes])
+    sizes = split_sizes(splits, width, rows.repeats)
+    return sizes, rows.classes.count(splits, width, rows.repeats) if rows.classes else np.array([sizes])
 
 
 def _demands(ledger: Ledger, rows: Rows, inherited: Codes, held: Counts, held_by_class: Counts) -> Demands:
@@ -74,23 +74,27 @@ def _filled(ledger: Ledger, rows: Rows, inherited: Codes) -> Counts:
     is_raised = sizes > first_sizes
     if not is_raised.any():
         return sizes
-    return np.where(is_raised, split_sizes(inherited, len(sizes)) + _absent_rows(ledger, rows), sizes)
+    return np.where(
+        is_raised, split_sizes(inherited, len(sizes), rows.repeats) + _absent_rows(ledger, rows), sizes
+    )
 
 
 def _absent_rows(ledger: Ledger, rows: Rows) -> Counts:
     """The rows of each split that this call does not show. An id stands for as many as today's ids do."""
     today = rows.ids.index.keys
     absent_ids = split_sizes(ledger.standing(ID).without(today).splits, len(ledger.names))
-    examples = len(rows) if rows.examples is None else np.count_nonzero(rows.examples)
+    [examples] = split_sizes(rows.of_examples(np.zeros(len(rows), np.int8)), 1, rows.repeats)
     return np.asarray(absent_ids * examples // len(today))
 
 
 def tallied(ledger: Ledger, rows: Rows, splits: Codes, append: bool = False) -> Ledger:
     """Counts the rows that have a split: anew or, with `append`, on top of the stored tally."""
     width = len(ledger.names)
-    sizes = split_sizes(splits, width)
+    sizes = split_sizes(splits, width, rows.repeats)
     labels: Labels = rows.classes.labels.to_list() if rows.classes else []
-    counts = rows.classes.count(splits, width) if rows.classes else np.zeros((0, width), np.int64)
+    counts = (
+        rows.classes.count(splits, width, rows.repeats) if rows.classes else np.zeros((0, width), np.int64)
+    )
     if not append:
         return replace(ledger, tally=Tally(sizes.tolist(), labels, counts.tolist()))
     if ledger.tally is None:
@@ -103,7 +107,9 @@ def tallied(ledger: Ledger, rows: Rows, splits: Codes, append: bool = False) -> 
     return replace(ledger, tally=Tally(all_sizes.tolist(), all_labels, all_counts.tolist()))
 
 
-def split_sizes(splits: Codes, width: int) -> Counts:
+def split_sizes(splits: Codes, width: int, repeats: Counts | None = None) -> Counts:
+    if repeats is not None:
+        return np.array([repeats.sum(where=splits == code) for code in range(width)], np.int64)
     return np.array([np.count_nonzero(splits == code) for code in range(width)], np.int64)
 
 

@@ -82,7 +82,8 @@ def _placed(ledger: Ledger, resolution: Resolution, append: bool) -> Codes:
     draws = rows.unit_draws(units, counted, f"{ledger.recipe.salt}/freeze")
     classes = (rows.classes or Classes.single(len(rows))).where(counted)
     chosen = slice(None) if counted.all() else counted
-    splits[chosen] = place(goal, units[chosen], draws, classes)
+    repeats = None if rows.repeats is None else rows.repeats[chosen]
+    splits[chosen] = place(goal, units[chosen], draws, classes, repeats)
     if rows.examples is not None:
         by_unit = np.empty(units.max() + 1, np.int8)
         by_unit[units[counted]] = splits[counted]

@@ -40,6 +40,8 @@ def path(tmp_path):
 
 class Polars:
     assign = staticmethod(polars_adapter.assign)
+    freeze = staticmethod(polars_adapter.freeze)
+    audit = staticmethod(polars_adapter.audit)
 
     def frame(self, table):
         return pl.DataFrame(table).lazy()
@@ -60,9 +62,9 @@ class Polars:
 
 class Spark(Polars):
     def __init__(self, session):
-        from splitkeep.adapters.spark import assign
+        from splitkeep.adapters.spark import assign, audit, freeze
 
-        self.session, self.assign = session, assign
+        self.session, self.assign, self.freeze, self.audit = session, assign, freeze, audit
 
     def frame(self, table):
         from pyspark.sql.pandas.types import from_arrow_schema

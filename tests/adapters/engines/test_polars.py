@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import splitkeep as sk
-from splitkeep.adapters.polars import assign
+from splitkeep.adapters.polars import _counting, assign
 
 FINE = sk.Rule(sk.folds(50))
 
@@ -76,3 +76,22 @@ def test_a_second_rule_with_the_same_salt_is_refused():
     with pytest.raises(sk.SplitkeepError, match="already selected"):
         assign(train, group="patient", by=sk.Rule())
     assert "val" in assign(train, group="patient", by=sk.Rule(salt=1))["split"]
+
+
+def test_ids_that_are_digests_are_computed(path):
+    table = pl.DataFrame({"text": ["a", "b", None, "a", "c"], "tokens": [[1], [2, 3], [], [1], None]})
+    expected = sk.freeze(path, table, content=["text", "tokens"]).column().tolist()
+    assert assign(table, by=path)["split"].to_list() == expected
+    assert assign(table.clear(), by=path).is_empty()
+    with pytest.raises(sk.SplitkeepError, match="does not know this id"):
+        assign(table.with_columns(text=pl.lit("z")), by=path)
+
+
+def test_counts_add_up_over_batches(monkeypatch):
+    monkeypatch.setattr(_counting, "_BATCH_ROWS", 70)
+    n = pl.int_range(1000)
+    table = pl.select(
+        a=n * n % 91 + n // 300, b=pl.when(n % 3 > 0).then(n % 2 / (n % 4)), c=pl.concat_list(n % 2)
+    )
+    counts = _counting.count_alike(table.lazy(), 1000)
+    assert counts.sort(pl.all()).equals(table.group_by(pl.all()).len("rows").sort(pl.all()))

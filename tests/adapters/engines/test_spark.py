@@ -7,7 +7,7 @@ from pyspark.errors import SparkRuntimeException
 from pyspark.sql import functions as F
 
 import splitkeep as sk
-from splitkeep.adapters.spark import assign
+from splitkeep.adapters.spark import _pins, assign, freeze
 
 FINE = sk.Rule(sk.folds(50))
 
@@ -87,3 +87,28 @@ def test_two_columns_of_one_name_are_refused_only_as_the_key(spark):
     assert assign(frame, id="id", by=FINE).first() == (0, 1, 2, FINE.assign([0])[0])
     with pytest.raises(sk.SplitkeepError, match="several columns 'x'"):
         assign(frame, id="x", by=FINE)
+
+
+def test_ids_that_are_digests_are_refused(spark, path):
+    sk.freeze(path, {"id": ["a", "b"]}, content="id")
+    with pytest.raises(sk.SplitkeepError, match="digests of the rows' values"):
+        assign(spark.range(2), by=path)
+
+
+@pytest.mark.parametrize(("most_bytes", "join"), [(10**6, "BroadcastHashJoin"), (100, "SortMergeJoin")])
+def test_only_pins_that_fit_are_broadcast(spark, path, capsys, monkeypatch, most_bytes, join):
+    monkeypatch.setattr(_pins, "_MOST_BROADCAST_BYTES", most_bytes)
+    expected = sk.freeze(path, range(100)).column().tolist()
+    frame = assign(spark.range(100).toDF("row"), id="row", by=path)
+    frame.explain()
+    assert join in capsys.readouterr().out
+    assert splits_by_row(frame).to_list() == expected
+
+
+def test_neither_partitions_nor_collations_change_a_freeze(spark, path):
+    table = pl.DataFrame({"key": [*"aAbBcCdDeE"] * 3, "label": [*"xX"] * 15}).head(27)
+    sk.freeze(path, table, group="key", stratify="label", lookalikes="new")
+    frame = spark.createDataFrame(table.to_arrow()).repartition(5)
+    frame = frame.select(*(F.collate(name, "UNICODE_CI").alias(name) for name in table.columns))
+    manifest = freeze(path.with_stem("other"), frame, group="key", stratify="label", lookalikes="new")
+    assert manifest.digest == sk.read_manifest(path).digest
