@@ -9,7 +9,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from splitkeep._base.forks import forbid_polars_after_fork
-from splitkeep._core.order import Purpose, keyed
+from splitkeep._core.order import Use, keyed
 from splitkeep._loaders.reader import Reader, Request
 from splitkeep._loaders.schedule import Plan
 
@@ -54,7 +54,7 @@ class Workers:
 
     def read(self, plan: Plan) -> Iterator[Any]:
         rank = np.array([plan.steps.shard.rank], np.uint64)
-        seed = keyed(rank, plan.steps.start.epoch, plan.schedule.seed, Purpose.WORKERS)
+        seed = keyed(rank, plan.steps.start.epoch, plan.schedule.seed, Use.WORKERS)
         self._generator.manual_seed(int(seed[0]))
         self._requests.plan = plan
         return iter(self._loader)

@@ -30,7 +30,6 @@ _TOO_LARGE = 10**_MOST_DIGITS
 MISSING = "is missing or empty", "Give every row a value, or drop these rows"
 BOOLEAN = "is a boolean", "Use a column that tells the rows apart"
 INEXACT = "is a float that holds no exact integer", "Read the column as integers or as text"
-TIMESTAMP = "is a timestamp, which has many spellings", "Format it as text, or use its date"
 NOT_UTF8 = "is not valid UTF-8", "Decode it, or use its hexadecimal form"
 HAS_SEPARATOR = "holds U+001F, which joins the parts of composite keys", "Remove that character"
 TOO_MANY_PARTS = f"must have 1 to {MAX_PARTS} parts", "Use fewer columns, or join some into one"

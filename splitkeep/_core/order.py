@@ -22,7 +22,7 @@ _CACHED = 1 << 15
 _STEPS_IN_WINDOW = 256
 
 
-class Purpose(IntEnum):
+class Use(IntEnum):
     """Keeps the values drawn for one use unrelated to those drawn for another."""
 
     ORDER = 1
@@ -32,7 +32,7 @@ class Purpose(IntEnum):
     BUCKETS = 5
 
 
-def keyed(tokens: Hashes, epoch: int, seed: int, purpose: Purpose) -> Hashes:
+def keyed(tokens: Hashes, epoch: int, seed: int, purpose: Use) -> Hashes:
     # Separate fields, because with `seed + epoch` one run's second epoch is the next run's first.
     fields = struct.pack("<QQ", valid_seed(seed), valid_epoch(epoch))
     key, values = np.uint64(xxhash.xxh64_intdigest(fields, seed=purpose)), np.empty_like(tokens)
@@ -43,12 +43,12 @@ def keyed(tokens: Hashes, epoch: int, seed: int, purpose: Purpose) -> Hashes:
 
 def epoch_order(tokens: Hashes, epoch: int, seed: int) -> Positions:
     """Positions into `tokens`, shuffled."""
-    return stable_order(keyed(tokens, epoch, seed, Purpose.ORDER))
+    return stable_order(keyed(tokens, epoch, seed, Use.ORDER))
 
 
 def row_seeds(tokens: Hashes, epoch: int, seed: int) -> Positions:
     """A seed in [0, 2^63) for each token."""
-    seeds = keyed(tokens, epoch, seed, Purpose.SEEDS)
+    seeds = keyed(tokens, epoch, seed, Use.SEEDS)
     seeds >>= np.uint64(1)
     return seeds.view(np.int64)
 
@@ -62,7 +62,7 @@ class Lottery:
         self.bounds = np.cumsum(weights[self._entrants] / weights.max())
 
     def draw(self, epoch: int, seed: int) -> Positions:
-        fractions = (keyed(_slots(len(self.bounds)), epoch, seed, Purpose.DRAWS) >> np.uint64(11)) * 2.0**-53
+        fractions = (keyed(_slots(len(self.bounds)), epoch, seed, Use.DRAWS) >> np.uint64(11)) * 2.0**-53
         winners: Positions = np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right")
         return self._entrants[winners]
 
@@ -73,7 +73,7 @@ def bucketed(order: Positions, grades: Hashes, bucket_size: int, epoch: int, see
     windows = np.arange(count, dtype=np.uint64) // np.uint64(window)
     by_length = order[stable_order(windows * np.uint64(count) + grades[order])]
     buckets, left_over = divmod(count, bucket_size)
-    draws = keyed(_slots(buckets + 1), epoch, seed, Purpose.BUCKETS)
+    draws = keyed(_slots(buckets + 1), epoch, seed, Use.BUCKETS)
     is_last = np.zeros(count, bool)
     if left_over:
         # The short bucket starts anywhere in the last window, and wraps, so `drop_last` favours no length.

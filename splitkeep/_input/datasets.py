@@ -97,7 +97,12 @@ def stands_for_files(source: DataTable, recipe: Recipe, known_files: KnownFiles 
 
 
 def dataset_rows(
-    source: DataTable, recipe: Recipe, purpose: Purpose, known_files: KnownFiles | None, reread: bool
+    source: DataTable,
+    recipe: Recipe,
+    purpose: Purpose,
+    known_files: KnownFiles | None,
+    reread: bool,
+    may_add_near: bool,
 ) -> tuple[Table, FolderRows | None]:
     """The columns that settings can name and, if the files can be reached, what the folder adds."""
     if source.embedded is not None:
@@ -113,7 +118,9 @@ def dataset_rows(
                 "Copies among them would go unnoticed. Mend the paths, or run where the files are."
             )
         return _with_columns(source, {"id": files.ids_in(root)}), None
-    listed = Folder(Path(root), is_split=source.is_split, only=files.names_in(root))
+    listed = Folder(
+        Path(root), is_split=source.is_split, only=files.names_in(root), may_add_near=may_add_near
+    )
     folder = _in_order(folder_rows(listed, recipe, purpose, known_files, reread), files.ids_in(root))
     return _with_columns(source, folder.table.to_dict()), folder
 

@@ -86,12 +86,13 @@ def _load(
 ) -> tuple[Loaded, FolderRows | None]:
     recipe, purpose = binding.recipe, binding.purpose
     if isinstance(source, Folder):
+        source = replace(source, may_add_near=binding.may_add_near)
         whole = folder_rows(source, recipe, purpose, known_files, reread)
         return Loaded(in_memory(whole.table), binding, source, are_files=True), whole
     if isinstance(source, DataTable) and (
         binding.is_new_dataset or stands_for_files(source, recipe, known_files)
     ):
-        table, folder = dataset_rows(source, recipe, purpose, known_files, reread)
+        table, folder = dataset_rows(source, recipe, purpose, known_files, reread, binding.may_add_near)
         if folder is None and purpose.only_looks_up:
             binding = _within(binding, table)
         return Loaded(table, _without_absent(binding, table), source, are_files=True), folder

@@ -25,7 +25,7 @@ from splitkeep._input.loaded import Loaded
 from splitkeep._results.display.leaks import (
     ON_PAGE,
     Exhibit,
-    Kind,
+    Likeness,
     Section,
     chosen,
     leaks_as_html,
@@ -145,7 +145,7 @@ class Audit:
 class _Finding(NamedTuple):
     """The leaks of one kind."""
 
-    kind: Kind
+    kind: Likeness
     leaks: list[Leak]
     affected: Mask
     examples: list[tuple[Leak, list[int]]]
@@ -231,8 +231,8 @@ def _shared_keys(given: GivenSplit, role: Role, index: Index) -> _Finding:
     affected = _marked(len(given.rows), rows)
     if given.rows.examples is not None and role not in (ID, *FILE_ROLES):
         affected &= given.rows.examples  # a mask counts only where it is itself torn from its image
-    kinds = {ID: Kind.COPY if given.rows.ids_are_contents else Kind.ID, CONTENT: Kind.COPY}
-    return _Finding(kinds.get(role, Kind.KEY), leaks, affected, examples)
+    kinds = {ID: Likeness.COPY if given.rows.ids_are_contents else Likeness.ID, CONTENT: Likeness.COPY}
+    return _Finding(kinds.get(role, Likeness.KEY), leaks, affected, examples)
 
 
 def _near_rows(given: GivenSplit, pairs: Pairs) -> _Finding:
@@ -256,8 +256,8 @@ def _near_rows(given: GivenSplit, pairs: Pairs) -> _Finding:
             *names, *ids, pairs.similarity.tolist(), strict=True
         )
     ]
-    examples = [(leaks[at], ends[:, at].tolist()) for at in chosen(Kind.NEAR, len(leaks), ON_PAGE)]
-    return _Finding(Kind.NEAR, leaks, _marked(len(given.rows), ends), examples)
+    examples = [(leaks[at], ends[:, at].tolist()) for at in chosen(Likeness.NEAR, len(leaks), ON_PAGE)]
+    return _Finding(Likeness.NEAR, leaks, _marked(len(given.rows), ends), examples)
 
 
 def _future_in_train(given: GivenSplit, times: pl.Series, members: dict[str, Mask], train: str) -> _Finding:
@@ -274,7 +274,7 @@ def _future_in_train(given: GivenSplit, times: pl.Series, members: dict[str, Mas
             leaks.append(Leak("time", str(starts[name]), {train: later, name: first}))
             examples.append((leaks[-1], [int(is_later.argmax()), int(is_first.argmax())]))
             affected |= is_later
-    return _Finding(Kind.TIME, leaks, affected, examples)
+    return _Finding(Likeness.TIME, leaks, affected, examples)
 
 
 def _contents(given: GivenSplit, loaded: Loaded | None) -> Contents:

@@ -30,7 +30,7 @@ def points_on_circles(units: Units, circles: Positions) -> Counts:
 
 
 @dataclass(frozen=True, eq=False)
-class Cut:
+class Arcs:
     """Where each unit lies, and where each split's arc does."""
 
     circles: Positions

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Mask
-from splitkeep._core.placing.circles import Cut, points_on_circles
+from splitkeep._core.placing.circles import Arcs, points_on_circles
 from splitkeep._core.placing.quotas import Quotas
 from splitkeep._core.placing.shares import PARTS
 from splitkeep._core.placing.units import Units, median
@@ -82,7 +82,7 @@ def _place_heavy(
 ) -> None:
     """Cuts a circle of the heavy units. Largest first, one that does not fit goes where most room is."""
     circles = is_heavy.astype(np.int64)
-    cut = Cut(circles, points_on_circles(units, circles), np.vstack([quotas.shares, quotas.shares]))
+    cut = Arcs(circles, points_on_circles(units, circles), np.vstack([quotas.shares, quotas.shares]))
     splits[is_heavy] = cut.splits[is_heavy]
     heavy, takers = units.by_draw[is_heavy[units.by_draw]], np.flatnonzero(totals)
     for unit in heavy[np.argsort(-units.sizes[heavy], kind="stable")]:

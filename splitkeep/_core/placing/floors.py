@@ -3,7 +3,7 @@
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Mask, Positions
-from splitkeep._core.placing.circles import Cut
+from splitkeep._core.placing.circles import Arcs
 from splitkeep._core.placing.quotas import Quotas
 from splitkeep._core.placing.shares import PARTS, divided_up
 from splitkeep._core.placing.units import Units, order_of_codes
@@ -15,7 +15,7 @@ _BATCHES = 64
 class Floors:
     """Changes `splits`, in place. Units go by where they lie and not by their size, which keeps it fair."""
 
-    def __init__(self, quotas: Quotas, units: Units, cut: Cut, splits: Codes) -> None:
+    def __init__(self, quotas: Quotas, units: Units, cut: Arcs, splits: Codes) -> None:
         self.units, self.cut, self.splits, self.main = units, cut, splits, quotas.goal.main
         self.least = quotas.least
         self.counts = units.count(splits, len(quotas.shares))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Mask, Positions
-from splitkeep._core.placing.circles import Cut, points_on_circles
+from splitkeep._core.placing.circles import Arcs, points_on_circles
 from splitkeep._core.placing.demands import totals_around
 from splitkeep._core.placing.early import Early
 from splitkeep._core.placing.floors import Floors
@@ -25,7 +25,7 @@ def place_groups(quotas: Quotas, units: Units) -> Codes:
     class_rows = quotas.class_rows + quotas.goal.held_by_class.sum(axis=1)
     if quotas.is_small:  # a repair would fill deficits with whichever units fit, and those are not typical
         circles = units.rarest_classes(class_rows)
-        cut = Cut(circles, points_on_circles(units, circles), quotas.class_shares)
+        cut = Arcs(circles, points_on_circles(units, circles), quotas.class_shares)
         splits = cut.splits.copy()
         splits[_keepers(quotas, units, cut)] = main
         if quotas.goal.has_floor:
@@ -52,7 +52,7 @@ def place_groups(quotas: Quotas, units: Units) -> Codes:
 
 
 def _meet_floors(
-    quotas: Quotas, units: Units, cut: Cut, targets: Targets, splits: Codes, is_movable: Mask
+    quotas: Quotas, units: Units, cut: Arcs, targets: Targets, splits: Codes, is_movable: Mask
 ) -> None:
     """Makes up what the repair left short, and repairs again around the units that the floors need."""
     floors = Floors(quotas, units, cut, splits)
@@ -77,20 +77,20 @@ def _strata(units: Units, class_rows: Counts) -> Positions:
     return np.where(mixes_common_classes, class_rows.argmax(), rarest)
 
 
-def _cut_around(early: Early, quotas: Quotas, units: Units, strata: Positions, totals: Counts) -> Cut:
+def _cut_around(early: Early, quotas: Quotas, units: Units, strata: Positions, totals: Counts) -> Arcs:
     """A cut that fills the room that the early units leave."""
     if not early.is_placed.any():
-        return Cut(strata, points_on_circles(units, strata), quotas.class_shares)
+        return Arcs(strata, points_on_circles(units, strata), quotas.class_shares)
     late_rows = sums_by(strata, np.where(early.is_placed, 0, units.sizes), units.class_count)
     late_arcs = fitted(early.class_room, late_rows, totals - early.totals)
     # An early unit lies in the middle of a circle that its split has whole.
     early_arcs = np.eye(len(totals), dtype=np.int64) * PARTS
     circles = np.where(early.is_placed, units.class_count + early.splits.astype(np.int64), strata)
     points = np.where(early.is_placed, PARTS // 2, points_on_circles(units, circles))
-    return Cut(circles, points, np.vstack([late_arcs, early_arcs]))
+    return Arcs(circles, points, np.vstack([late_arcs, early_arcs]))
 
 
-def _keepers(quotas: Quotas, units: Units, cut: Cut) -> Positions:
+def _keepers(quotas: Quotas, units: Units, cut: Arcs) -> Positions:
     """For each class that must reach the main split, the unit deepest in it, or least deep in another."""
     claims = np.where(cut.splits == quotas.goal.main, cut.depths + 1, -cut.depths)
     ranked_claims = claims * len(units) + units.ranks  # the rank breaks ties, and tells the unit afterwards

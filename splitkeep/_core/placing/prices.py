@@ -15,7 +15,7 @@ from math import isqrt
 import numpy as np
 
 from splitkeep._base.arrays import Counts, Positions
-from splitkeep._core.placing.circles import Cut
+from splitkeep._core.placing.circles import Arcs
 from splitkeep._core.placing.targets import TICKS
 from splitkeep._core.placing.units import Units, median
 
@@ -30,7 +30,7 @@ _RATES = (
 
 
 class Prices:
-    def __init__(self, units: Units, cut: Cut, shares: Counts) -> None:
+    def __init__(self, units: Units, cut: Arcs, shares: Counts) -> None:
         self._cut, self._shares = cut, np.maximum(shares, 1)
         self._bulks = np.minimum((units.squares + median(units.squares)) // 2, _MOST_BULK)
 

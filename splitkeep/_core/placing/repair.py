@@ -7,7 +7,7 @@ import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Mask, Positions
 from splitkeep._base.sorting import stable_order
-from splitkeep._core.placing.circles import Cut
+from splitkeep._core.placing.circles import Arcs
 from splitkeep._core.placing.prices import Prices
 from splitkeep._core.placing.shares import divided_up
 from splitkeep._core.placing.swaps import best_splits
@@ -35,7 +35,7 @@ _EXACT_IN_FLOATS = 2**53 // TICKS
 class Repair:
     """Changes the `splits` of the movable units, in place."""
 
-    def __init__(self, units: Units, cut: Cut, targets: Targets, splits: Codes, is_movable: Mask) -> None:
+    def __init__(self, units: Units, cut: Arcs, targets: Targets, splits: Codes, is_movable: Mask) -> None:
         self.units, self.targets, self.splits = units, targets, splits
         width = len(targets.totals)
         self.total_errors = (units.totals(splits, width) - targets.totals) * TICKS

@@ -15,7 +15,7 @@ from splitkeep._input.files.cells import PADDING, Row, refuse_total, repeated_he
 from splitkeep._input.files.dealing import Records, written_lines
 from splitkeep._input.files.lines import WHITE_SPACE, cells_by_line, spaced_cells
 from splitkeep._input.files.records import checked_rows, padded, refuse_lost_cells
-from splitkeep._input.files.stored import Stored, Text
+from splitkeep._input.files.stored import Lines, Stored
 from splitkeep._input.files.tops import escaped, open_table, written_records
 
 _QUOTING_SEPARATORS = ",;"  # they occur in ordinary text, so whatever writes them has to quote
@@ -30,7 +30,7 @@ def csv_records(stored: Stored, layout: Layout, wanted: Wanted, usual: str) -> I
     return delimited_records(stored.texts(), layout, wanted, usual)
 
 
-def read_delimited(texts: Iterator[Text], layout: Layout, wanted: Wanted, usual: str) -> Iterator[Block]:
+def read_delimited(texts: Iterator[Lines], layout: Layout, wanted: Wanted, usual: str) -> Iterator[Block]:
     """The wanted columns as text. `usual` is the separator to assume where the rows show none."""
     top, bodies = open_table((text._replace(written=text.plain) for text in texts), layout, wanted, usual)
     last_takes_rest = layout.columns is not None and len(layout.columns) > 1
@@ -46,7 +46,9 @@ def read_delimited(texts: Iterator[Text], layout: Layout, wanted: Wanted, usual:
         yield Block(take_columns(cells, header, top.positions, body.is_last), top.names)
 
 
-def delimited_records(texts: Iterator[Text], layout: Layout, wanted: Wanted, usual: str) -> Iterator[Records]:
+def delimited_records(
+    texts: Iterator[Lines], layout: Layout, wanted: Wanted, usual: str
+) -> Iterator[Records]:
     """The text of each row that `read_delimited` gives."""
     top, bodies = open_table(texts, layout, wanted, usual)
     separator, width = top.separator, len(top.names)
@@ -83,7 +85,7 @@ def _cells(body: str, separator: str, header: Row) -> pl.LazyFrame:
     return pl.LazyFrame([padded(row, width) for row in rows], schema, orient="row")
 
 
-def _read_wide(body: Text, separator: str, header: Row, positions: dict[str, int]) -> pl.DataFrame:
+def _read_wide(body: Lines, separator: str, header: Row, positions: dict[str, int]) -> pl.DataFrame:
     """Row by row, keeping only the wanted cells. No query is run, since a query costs for each column."""
     columns: dict[str, list[str | None]] = {name: [] for name in positions}
     cells: list[str] = []

@@ -15,7 +15,7 @@ from splitkeep._input.files.blocks import Block
 from splitkeep._input.files.dealing import Dealer
 from splitkeep._input.files.json_limits import TOO_DEEP, is_too_deep
 from splitkeep._input.files.jsonl import read_objects
-from splitkeep._input.files.stored import Stored, Text
+from splitkeep._input.files.stored import Lines, Stored
 
 # Python writes these two, and JSON has neither. While the text is cut, numbers that nobody writes stand in.
 _STAND_INS = {b"NaN": b"0e-987654321", b"Infinity": b"1e-987654321"}
@@ -81,7 +81,7 @@ def joined(elements: Iterable[msgspec.Raw]) -> bytes:
 
 def read_elements(elements: Sequence[msgspec.Raw], wanted: Wanted) -> Iterator[Block]:
     """They become JSON Lines, since a line end in JSON is never more than space."""
-    return read_objects(map(Text, _as_lines(elements)), wanted)
+    return read_objects(map(Lines, _as_lines(elements)), wanted)
 
 
 def _as_lines(elements: Sequence[msgspec.Raw]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from splitkeep._input.files.cells import PADDING, stripped
 from splitkeep._input.files.dealing import Records
 from splitkeep._input.files.json_limits import TOO_DEEP, is_too_deep
 from splitkeep._input.files.lists import filled_lines
-from splitkeep._input.files.stored import Stored, Text, lines_of
+from splitkeep._input.files.stored import Lines, Stored, lines_of
 
 KEY_SEARCH_ROWS = 1000
 
@@ -37,7 +37,7 @@ def jsonl_records(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Re
     return (Records(filled_lines(text)) for text in stored.texts())
 
 
-def read_objects(texts: Iterable[Text], wanted: Wanted) -> Iterator[Block]:
+def read_objects(texts: Iterable[Lines], wanted: Wanted) -> Iterator[Block]:
     """A key may first come in any block, so only the end shows that one is absent."""
     named = wanted.required + wanted.optional
     paths: dict[FieldPath, None] = {}
@@ -64,7 +64,7 @@ def read_objects(texts: Iterable[Text], wanted: Wanted) -> Iterator[Block]:
 class _Lines:
     """A block of lines. Polars reads its scalars and flat lists, and deeper values stay Python objects."""
 
-    def __init__(self, text: Text, sampled: int) -> None:
+    def __init__(self, text: Lines, sampled: int) -> None:
         self.text, self.lines_above = text.plain, text.lines_above
         self.raw = self.text.encode()
         if is_too_deep(self.raw):

@@ -15,7 +15,7 @@ from splitkeep._input.files.cells import PADDING, stripped
 from splitkeep._input.files.dealing import Records, written_lines
 from splitkeep._input.files.delimited import delimited_records, read_delimited
 from splitkeep._input.files.lines import split_lines
-from splitkeep._input.files.stored import Stored, Text
+from splitkeep._input.files.stored import Lines, Stored
 
 _FOR_LISTS = Either("", " (for the files of --list, --list-columns)")
 _LINES_COMPARED = 1000
@@ -56,13 +56,13 @@ def txt_records(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Reco
     return (Records(filled_lines(text)) for text in texts)
 
 
-def filled_lines(text: Text) -> pl.Series:
+def filled_lines(text: Lines) -> pl.Series:
     """The lines that are not blank, as they are written."""
     lines = written_lines(text.written)
     return lines.filter(lines.str.contains(f"[^{PADDING}]"))
 
 
-def _opened(stored: Stored, layout: Layout, wanted: Wanted) -> tuple[bool, Iterator[Text]]:
+def _opened(stored: Stored, layout: Layout, wanted: Wanted) -> tuple[bool, Iterator[Lines]]:
     """Whether the file is a table, and its text."""
     texts = stored.texts()
     first = next(texts)
@@ -72,11 +72,11 @@ def _opened(stored: Stored, layout: Layout, wanted: Wanted) -> tuple[bool, Itera
     return is_table, chain([first], texts)
 
 
-def _has_tabs(text: Text) -> bool:
+def _has_tabs(text: Lines) -> bool:
     return "\t" in text.written and _ids(text).str.contains("\t", literal=True).any()
 
 
-def _ids(text: Text) -> pl.Series:
+def _ids(text: Lines) -> pl.Series:
     return split_lines(text.plain).to_frame().select(id=stripped(pl.first())).to_series().drop_nulls()
 
 

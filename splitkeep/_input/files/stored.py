@@ -22,7 +22,7 @@ _MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-class Text(NamedTuple):
+class Lines(NamedTuple):
     """Some whole lines of a file."""
 
     written: str
@@ -75,7 +75,7 @@ class Stored:
     def read_bytes(self) -> bytes:
         return b"".join(self._chunks())
 
-    def texts(self) -> Iterator[Text]:
+    def texts(self) -> Iterator[Lines]:
         """The text, a block of lines at a time. There is at least one."""
         chunks = self._chunks()
         chunk = next(chunks, b"")
@@ -87,11 +87,11 @@ class Stored:
             # A carriage return at the very end may be the first half of a line end.
             if end := text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1:
                 lines = "".join([*unfinished, text[:end]])
-                yield Text(lines, lines_above, is_last=False)
+                yield Lines(lines, lines_above, is_last=False)
                 unfinished, lines_above = [], lines_above + count_lines(lines)
             unfinished.append(text[end:])
             chunk = following
-        yield Text("".join([*unfinished, _decoded(decoder, chunk, lines_above, is_last=True)]), lines_above)
+        yield Lines("".join([*unfinished, _decoded(decoder, chunk, lines_above, is_last=True)]), lines_above)
 
     def encoding_of(self, start: bytes) -> str:
         """A byte-order mark at the file's `start` outranks `encoding`."""

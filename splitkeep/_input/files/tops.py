@@ -13,7 +13,7 @@ from splitkeep._input.files.dealing import LINE_END, matches, written_lines
 from splitkeep._input.files.headers import find_columns
 from splitkeep._input.files.lines import WHITE_SPACE
 from splitkeep._input.files.separators import choose_separator
-from splitkeep._input.files.stored import Text, count_lines
+from splitkeep._input.files.stored import Lines, count_lines
 
 _SEP_LINE = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 _LONGEST_RECORD = 2**26  # what seems longer starts with a stray quote
@@ -34,8 +34,8 @@ class Top(NamedTuple):
 
 
 def open_table(
-    texts: Iterator[Text], layout: Layout, wanted: Wanted, usual: str
-) -> tuple[Top, Iterator[Text]]:
+    texts: Iterator[Lines], layout: Layout, wanted: Wanted, usual: str
+) -> tuple[Top, Iterator[Lines]]:
     first = next(texts)
     plain = first.plain
     if declared := _SEP_LINE.match(plain):
@@ -44,7 +44,7 @@ def open_table(
     separator, head = choose_separator(plain, layout, wanted, usual)
     header, positions = find_columns(head, layout, wanted)
     end = _end_of_line(header.number, first.written)
-    bodies = chain([Text(first.written[end:], header.number, first.is_last)], texts)
+    bodies = chain([Lines(first.written[end:], header.number, first.is_last)], texts)
     return Top(separator, header.cells, positions, first.written[:end]), _in_whole_rows(bodies, separator)
 
 
@@ -66,7 +66,7 @@ def _end_of_line(number: int, written: str) -> int:
     return lines.end() if lines else 0
 
 
-def _in_whole_rows(bodies: Iterator[Text], separator: str) -> Iterator[Text]:
+def _in_whole_rows(bodies: Iterator[Lines], separator: str) -> Iterator[Lines]:
     """A block's last row may go on in the next block, inside quotes, so it is carried over."""
     carried = ""
     for body in bodies:
@@ -74,4 +74,4 @@ def _in_whole_rows(bodies: Iterator[Text], separator: str) -> Iterator[Text]:
         may_go_on = not body.is_last and separator != WHITE_SPACE and '"' in written
         last_row = written_records(written, separator)[-1] if may_go_on else ""
         carried = last_row if len(last_row) < _LONGEST_RECORD else ""
-        yield Text(written[: len(written) - len(carried)], lines_above, body.is_last)
+        yield Lines(written[: len(written) - len(carried)], lines_above, body.is_last)

@@ -13,7 +13,7 @@ from splitkeep._core.pins import NEW
 from splitkeep._input.folders.copies import Copies
 from splitkeep._input.folders.names import with_names
 from splitkeep._input.folders.pairing import Pairing, Pairs, same_key, units_of
-from splitkeep._input.folders.rules import Relation, Rule
+from splitkeep._input.folders.rules import PairRule, Relation
 from splitkeep._input.purpose import Purpose
 
 _SAMPLED_NAMESAKES = 64
@@ -26,7 +26,7 @@ _WHOLE_BATCH = 0.9
 class Links:
     keys: pl.Series | None
     """Each file's key, or null. None if no file needs one."""
-    stored: list[Rule]
+    stored: list[PairRule]
     """The rules for the manifest to keep."""
     torn: int = 0
     """The sets of companions that the manifest has parted already, and which are left so."""
@@ -38,7 +38,7 @@ class Companions:
     def __init__(
         self,
         today: pl.DataFrame,
-        rules: Iterable[Rule],
+        rules: Iterable[PairRule],
         known: KnownFiles | None,
         may_be_near: bool,
         similarity: float | None,
@@ -53,16 +53,16 @@ class Companions:
         self._is_today = np.arange(len(files)) < len(today)
         self._copies = Copies(today, ~self.pairing.describes[: len(today)], may_be_near, similarity)
 
-    def units(self, rules: Iterable[Rule]) -> Positions:
+    def units(self, rules: Iterable[PairRule]) -> Positions:
         return units_of(len(self._is_today), (self.pairing.pairs[rule] for rule in rules))
 
-    def adds_links(self, rules: list[Rule], stored: list[Rule], groups: list[pl.Series]) -> bool:
+    def adds_links(self, rules: list[PairRule], stored: list[PairRule], groups: list[pl.Series]) -> bool:
         """Whether the rules join any files that stems, groups and the stored rules leave apart."""
         linked = [same_key(keys) for keys in (self.pairing.files["stem"], *groups)]
         units = units_of(len(self._is_today), linked + [self.pairing.pairs[rule] for rule in stored])
         return any((units[pairs.examples] != units[pairs.companions]).any() for pairs in self._pairs(rules))
 
-    def chains(self, rule: Rule, groups: list[pl.Series]) -> bool:
+    def chains(self, rule: PairRule, groups: list[pl.Series]) -> bool:
         """Whether the rule joins examples of different groups."""
         pairs = self.pairing.pairs[rule]
         examples, companions = (
@@ -71,7 +71,7 @@ class Companions:
         differ = ((keys.gather(examples) != keys.gather(companions)).any() for keys in groups)
         return rule.kind is not Relation.ANNOTATION and any(differ)
 
-    def matches_by_chance(self, rule: Rule) -> bool:
+    def matches_by_chance(self, rule: PairRule) -> bool:
         """Whether namesakes are only numbered alike: a batch that counts from 0 again, or shuffled copies."""
         if rule.kind is not Relation.NAMESAKE:
             return False
@@ -88,7 +88,7 @@ class Companions:
         crossed = np.count_nonzero(is_copied & (units[examples] != units[companions]))
         return bool(crossed > _MOST_CROSSED * len(sample))
 
-    def links(self, stored: list[Rule], found: list[Rule], purpose: Purpose) -> Links:
+    def links(self, stored: list[PairRule], found: list[PairRule], purpose: Purpose) -> Links:
         """A rule that a manifest lacks must not stop it from loading and growing, but `check` applies it."""
         if purpose is Purpose.CREATE:
             return Links(self._keys(self.units(found), found), found)
@@ -113,10 +113,10 @@ class Companions:
             ).to_series()
         return Links(keys, stored, torn)
 
-    def _pairs(self, rules: Iterable[Rule]) -> list[Pairs]:
+    def _pairs(self, rules: Iterable[PairRule]) -> list[Pairs]:
         return [self.pairing.pairs[rule] for rule in rules]
 
-    def _keys(self, units: Positions, rules: list[Rule]) -> pl.Series | None:
+    def _keys(self, units: Positions, rules: list[PairRule]) -> pl.Series | None:
         if not rules:
             return None
         is_matched = np.logical_or.reduce([self.pairing.matched[rule] for rule in rules])
@@ -152,7 +152,7 @@ class Companions:
         return np.concatenate([np.where(today == NEW, of_units[units], today), splits[count:]])
 
 
-def _firm(rules: list[Rule]) -> list[Rule]:
+def _firm(rules: list[PairRule]) -> list[PairRule]:
     return [rule for rule in rules if rule.kind is not Relation.NAMESAKE]
 
 

@@ -13,7 +13,7 @@ from splitkeep._input.folders.layout import split_folders
 from splitkeep._input.folders.looks import Look
 from splitkeep._input.folders.pairing import Pairing, rows_of, units_of
 from splitkeep._input.folders.proposing import FEW, Words, may_pair
-from splitkeep._input.folders.rules import Relation, Rule
+from splitkeep._input.folders.rules import PairRule, Relation
 from splitkeep._input.folders.templates import file_part, folder_part, is_number, suffix
 
 _MOST_ROUNDS = 12
@@ -28,7 +28,7 @@ _CROWDED_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class _Guess:
-    rule: Rule
+    rule: PairRule
     examples: pl.DataFrame
     companions: pl.DataFrame
     rank: tuple[float, ...]
@@ -86,7 +86,7 @@ class _Search:
             kind = Relation.NAMESAKE if are_serial(pairs["key"]) else Relation.TWIN
         at = 1 if annotation is sides[0] else 0
         example, companion = sides[at], sides[1 - at]
-        rule = Rule(example.template, companion.template, kind)
+        rule = PairRule(example.template, companion.template, kind)
         rank = example.look.is_media, len(pairs), round(example.look.density, 1), votes
         return _Guess(rule, matched[at], matched[1 - at], rank)
 
@@ -142,7 +142,7 @@ class _Search:
         companions = self._pairing.in_formats_of(pairs["row"], guess.companions)
         return 2 * pairs["key"].n_unique() >= min(examples["key"].n_unique(), companions["key"].n_unique())
 
-    def _only_counts(self, rule: Rule, pairs: pl.DataFrame) -> bool:
+    def _only_counts(self, rule: PairRule, pairs: pl.DataFrame) -> bool:
         """Whether these are two numbers of one series. `x_0` and `x_1` beside `y_0` and `y_1` are not."""
         names = file_part(rule.example), file_part(rule.companion)
         affixes = [name.replace("*", "") for name in names]
@@ -151,7 +151,7 @@ class _Search:
         directories = self._files["name"].gather(pairs["row"]).str.replace(r"[^/]*$", "")
         return not all(is_number(suffix(name)) for name in names) or directories.n_unique() == len(pairs)
 
-    def _is_crowded(self, rule: Rule, pairs: pl.DataFrame) -> bool:
+    def _is_crowded(self, rule: PairRule, pairs: pl.DataFrame) -> bool:
         """Whether many more files have these names too. A few count, as classes differ in size."""
         keys = pairs["key"].gather_every(len(pairs) // _CROWDS_SAMPLED + 1)
         # Every file in `cam1` has the number 1, which makes no crowd of `1.jpg`.

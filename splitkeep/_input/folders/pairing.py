@@ -8,7 +8,7 @@ import polars as pl
 
 from splitkeep._base.arrays import Mask, Positions
 from splitkeep._input.folders.names import in_annotation_folders
-from splitkeep._input.folders.rules import Relation, Rule
+from splitkeep._input.folders.rules import PairRule, Relation
 from splitkeep._input.folders.templates import captures, suffix
 
 _ENDING = r"[ _.(-]+[^ _.(/-]*$"
@@ -25,14 +25,14 @@ class Pairs(NamedTuple):
 class Pairing:
     """What the rules so far make of the files, which have the columns of `with_names`."""
 
-    def __init__(self, files: pl.DataFrame, is_annotation: Mask, rules: Iterable[Rule] = ()) -> None:
+    def __init__(self, files: pl.DataFrame, is_annotation: Mask, rules: Iterable[PairRule] = ()) -> None:
         self.files = files
         self.is_annotation = is_annotation.copy()
         self.is_paired = np.zeros(len(files), bool)
         self.is_like_annotation = np.zeros(len(files), bool)
         """Named as an annotation is, though its example may be missing."""
-        self.pairs: dict[Rule, Pairs] = {}
-        self.matched: dict[Rule, Mask] = {}
+        self.pairs: dict[PairRule, Pairs] = {}
+        self.matched: dict[PairRule, Mask] = {}
         """The files that a rule's templates match, with a partner today or without."""
         self._names = files.lazy().select("name").with_row_index("row")
         for rule in rules:
@@ -57,7 +57,7 @@ class Pairing:
         leading = self.free(examples).unique("key", keep="first", maintain_order=True)
         return self.free(companions).join(leading.rename({"row": "example"}), on="key", maintain_order="left")
 
-    def apply(self, rule: Rule) -> None:
+    def apply(self, rule: PairRule) -> None:
         examples, companions = self.sides(rule.example, rule.companion)
         found = self.candidates(examples, companions)
         self.add(rule, rows_of(found))
@@ -69,7 +69,7 @@ class Pairing:
         for side in (examples, companions, found):
             self.matched[rule][side["row"].to_numpy()] = True
 
-    def add(self, rule: Rule, pairs: Pairs) -> None:
+    def add(self, rule: PairRule, pairs: Pairs) -> None:
         self.pairs[rule] = pairs
         self.is_paired[pairs.examples] = self.is_paired[pairs.companions] = True
         if rule.kind is Relation.ANNOTATION:
@@ -88,7 +88,7 @@ class Pairing:
         alike = self.in_formats_of(found["row"], companions)["row"]
         return alike.to_numpy() if 2 * len(found) > len(alike) else alike.clear().to_numpy()
 
-    def _with_longer_endings(self, rule: Rule, examples: pl.DataFrame) -> pl.DataFrame:
+    def _with_longer_endings(self, rule: PairRule, examples: pl.DataFrame) -> pl.DataFrame:
         """Where `x_mask` annotates `x`, so do `x_mask_2` and `x_car`, however rare each ending is."""
         start = rule.companion.removesuffix(suffix(rule.companion))
         is_leftover = ~self.is_annotation & ~self.is_paired

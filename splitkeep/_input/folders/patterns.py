@@ -8,7 +8,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import few
 from splitkeep._input.folders.pairing import Pairing, rows_of
-from splitkeep._input.folders.rules import Relation, Rule
+from splitkeep._input.folders.rules import PairRule, Relation
 from splitkeep._input.folders.survey import Survey
 
 
@@ -20,7 +20,7 @@ def paired_by_pattern(found: Survey, pattern: str) -> tuple[Pairing, pl.Series]:
     files = files.drop_nulls("key").with_columns(example=by_rank.first().over("key"))
     others = files.filter(pl.col("row") != pl.col("example"))
     pairing = Pairing(found.files, found.files["is_annotation"].to_numpy())
-    pairing.add(Rule(pattern, pattern, Relation.ANNOTATION), rows_of(others))
+    pairing.add(PairRule(pattern, pattern, Relation.ANNOTATION), rows_of(others))
     return pairing, keys
 
 

@@ -30,7 +30,7 @@ from splitkeep._input.folders.listing import list_files, listed
 from splitkeep._input.folders.notes import notes_on
 from splitkeep._input.folders.pairing import Pairing
 from splitkeep._input.folders.patterns import paired_by_pattern
-from splitkeep._input.folders.rules import Relation, Rule, from_layout, labels_are_boxes, to_layout
+from splitkeep._input.folders.rules import PairRule, Relation, from_layout, labels_are_boxes, to_layout
 from splitkeep._input.folders.survey import Survey, survey
 from splitkeep._input.purpose import Purpose
 
@@ -172,7 +172,7 @@ def _groups(found: Survey, pairing: Pairing, recipe: Recipe) -> list[pl.Series]:
 
 
 def _refuse_doubtful_links(
-    companions: Companions, rules: list[Rule], groups: list[pl.Series], recipe: Recipe
+    companions: Companions, rules: list[PairRule], groups: list[pl.Series], recipe: Recipe
 ) -> None:
     """Where names may match by chance, linking them must cost little."""
     for rule in rules:
@@ -188,7 +188,7 @@ def _refuse_doubtful_links(
             raise _question(namesakes[0], f"leave only {linked} units to split")
 
 
-def _question(rule: Rule, cost: str) -> SplitkeepError:
+def _question(rule: PairRule, cost: str) -> SplitkeepError:
     return SplitkeepError(
         f"The names of {few([rule.example])} and {few([rule.companion])} pair up, but keeping each pair "
         f"together would {cost}.",

@@ -20,7 +20,7 @@ class Relation(StrEnum):
 
 
 @dataclass(frozen=True)
-class Rule:
+class PairRule:
     example: str
     companion: str
     kind: Relation
@@ -30,7 +30,7 @@ class Rule:
         return f"{brief(self.companion)} {verb} {brief(self.example)}"
 
 
-def to_layout(rules: Sequence[Rule], has_boxes: bool) -> dict[str, Any] | None:
+def to_layout(rules: Sequence[PairRule], has_boxes: bool) -> dict[str, Any] | None:
     layout: dict[str, Any] = {"pairs": [{**vars(rule), "kind": rule.kind.value} for rule in rules]}
     if has_boxes:
         return layout | {"boxes": True}
@@ -42,11 +42,13 @@ def labels_are_boxes(layout: Any) -> bool:
     return isinstance(layout, dict) and layout.get("boxes") is True
 
 
-def from_layout(layout: Any) -> list[Rule]:
+def from_layout(layout: Any) -> list[PairRule]:
     if layout is None:
         return []
     try:
-        rules = [Rule(pair["example"], pair["companion"], Relation(pair["kind"])) for pair in layout["pairs"]]
+        rules = [
+            PairRule(pair["example"], pair["companion"], Relation(pair["kind"])) for pair in layout["pairs"]
+        ]
         if all(are_sound(rule.example, rule.companion) for rule in rules):
             return rules
     except (AttributeError, LookupError, TypeError, ValueError):

@@ -14,7 +14,7 @@ from splitkeep._input.folders.listing import matches
 from splitkeep._input.folders.looks import Look, are_media
 from splitkeep._input.folders.names import DIRECTORY, FILE_NAME, in_annotation_folders, with_names
 from splitkeep._input.folders.pairing import Pairing
-from splitkeep._input.folders.rules import Rule
+from splitkeep._input.folders.rules import PairRule
 
 _FEWEST_IN_A_SERIES = 3
 _MOST_NOTES_OF_A_FORMAT = 10
@@ -27,7 +27,7 @@ class Survey:
 
     files: pl.DataFrame
     """The rows, with the columns of `with_names`, and `is_annotation` for what needs no rule to be known."""
-    rules: list[Rule]
+    rules: list[PairRule]
     notes: pl.DataFrame
     """The `id` and `path` of each file that is skipped."""
     tree: Tree

@@ -19,17 +19,17 @@ _PUNCTUATION = r"!-/:-@\[-`{-~"
 _WORD = re.compile(rf"(?:[^\s{_PUNCTUATION}{_UNSPACED}]{{1,30}}|\S[{_VOWEL_SIGNS}]{{0,3}}) ?")
 
 
-class Run(NamedTuple):
+class Passage(NamedTuple):
     text: str
     differs: bool = False
 
 
-def excerpt(text: str) -> list[Run]:
+def excerpt(text: str) -> list[Passage]:
     words = _words(text)
-    return [Run("".join(words[: 2 * _CONTEXT]) + (GAP if words[2 * _CONTEXT :] else ""))]
+    return [Passage("".join(words[: 2 * _CONTEXT]) + (GAP if words[2 * _CONTEXT :] else ""))]
 
 
-def differences(one: str, other: str) -> tuple[list[Run], list[Run]]:
+def differences(one: str, other: str) -> tuple[list[Passage], list[Passage]]:
     """Both texts from a little before their first difference. Case and spacing are no difference."""
     first, second = _words(one), _words(other)
     first_forms, second_forms = _forms(first), _forms(second)
@@ -50,10 +50,10 @@ def differences(one: str, other: str) -> tuple[list[Run], list[Run]]:
     )
 
 
-def _runs(words: list[str], start: int, edits: Sequence[tuple[str, int, int]]) -> list[Run]:
-    runs = [Run("".join(words[start + begin : start + end]), tag != "equal") for tag, begin, end in edits]
-    before = [Run(GAP)] if start else []
-    after = [Run(GAP)] if start + edits[-1][2] < len(words) else []
+def _runs(words: list[str], start: int, edits: Sequence[tuple[str, int, int]]) -> list[Passage]:
+    runs = [Passage("".join(words[start + begin : start + end]), tag != "equal") for tag, begin, end in edits]
+    before = [Passage(GAP)] if start else []
+    after = [Passage(GAP)] if start + edits[-1][2] < len(words) else []
     return [run for run in before + runs + after if run.text]
 
 

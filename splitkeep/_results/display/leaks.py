@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from splitkeep._base.wording import brief, counted, printable
 from splitkeep._core.keys import Key
-from splitkeep._results.display.differences import Run, differences, excerpt
+from splitkeep._results.display.differences import Passage, differences, excerpt
 from splitkeep._results.display.facts import shown
 from splitkeep._results.display.pages import fragment, keyed, page, table
 from splitkeep._results.display.previews import Picture, Preview
@@ -37,7 +37,7 @@ _STYLE = """
 """
 
 
-class Kind(IntEnum):
+class Likeness(IntEnum):
     """Closest first."""
 
     ID = 0
@@ -54,13 +54,13 @@ class Exhibit(NamedTuple):
 
 
 class Section(NamedTuple):
-    kind: Kind
+    kind: Likeness
     leaks: int
     affected: int
     exhibits: list[Exhibit]
 
 
-def chosen(kind: Kind, count: int, limit: int) -> list[int]:
+def chosen(kind: Likeness, count: int, limit: int) -> list[int]:
     """Which of `count` leaks to show. The furthest near-duplicates tell whether the threshold is right."""
     if count <= limit:
         return list(range(count))
@@ -68,8 +68,8 @@ def chosen(kind: Kind, count: int, limit: int) -> list[int]:
     return [*range(limit - furthest), *range(count - furthest, count)]
 
 
-def _furthest(kind: Kind, limit: int) -> int:
-    return limit // 3 if kind is Kind.NEAR else 0
+def _furthest(kind: Likeness, limit: int) -> int:
+    return limit // 3 if kind is Likeness.NEAR else 0
 
 
 def verdict(audit: "Audit") -> str:
@@ -124,11 +124,11 @@ def _notes(audit: "Audit") -> Iterator[str]:
 def _section(section: Section, names: list[str], limit: int) -> str:
     exhibits = [section.exhibits[at] for at in chosen(section.kind, len(section.exhibits), limit)]
     title = {
-        Kind.ID: "Shared ids",
-        Kind.COPY: "Exact copies",
-        Kind.NEAR: "Near-duplicates",
-        Kind.KEY: f"Shared {shown(exhibits[0].leak.role)}",
-        Kind.TIME: "Training on the future",
+        Likeness.ID: "Shared ids",
+        Likeness.COPY: "Exact copies",
+        Likeness.NEAR: "Near-duplicates",
+        Likeness.KEY: f"Shared {shown(exhibits[0].leak.role)}",
+        Likeness.TIME: "Training on the future",
     }[section.kind]
     facts = f"{counted(section.leaks, 'leak')}, affecting {counted(section.affected, 'held-out row')}."
     if section.leaks > limit:
@@ -139,7 +139,7 @@ def _section(section: Section, names: list[str], limit: int) -> str:
     return f'<h4>{escape(title)}</h4><p class="sk-faint">{facts}</p>\n<div class="sk-cards">{cards}</div>'
 
 
-def _card(kind: Kind, exhibit: Exhibit, names: list[str]) -> str:
+def _card(kind: Likeness, exhibit: Exhibit, names: list[str]) -> str:
     leak = exhibit.leak
     sides = [
         f'<div class="sk-side"><b>{keyed(name, names.index(name))}</b>{body}{_ids(ids)}</div>'
@@ -151,12 +151,12 @@ def _card(kind: Kind, exhibit: Exhibit, names: list[str]) -> str:
     return f'<div class="sk-card"><p>{caption}</p><div class="sk-sides">{"".join(sides)}</div>{more}</div>'
 
 
-def _caption(kind: Kind, leak: "Leak") -> str:
-    if kind is Kind.COPY:
+def _caption(kind: Likeness, leak: "Leak") -> str:
+    if kind is Likeness.COPY:
         return "Identical"
-    if kind is Kind.NEAR:
+    if kind is Likeness.NEAR:
         return f"Similarity {leak.similarity:.2f}"
-    if kind is Kind.TIME:
+    if kind is Likeness.TIME:
         train, held_out = map(shown, leak.splits)
         return f"{train} has rows after {held_out} starts at {shown(leak.key)}"
     return f"{shown(leak.role)} {brief(leak.key)}"
@@ -167,9 +167,9 @@ def _ids(ids: list[Key]) -> str:
     return f'<p class="sk-faint">{escape(", ".join(map(shown, ids[:_IDS_SHOWN])))}{more}</p>'
 
 
-def _bodies(kind: Kind, previews: list[Preview]) -> list[str]:
+def _bodies(kind: Likeness, previews: list[Preview]) -> list[str]:
     first, second, *_ = previews
-    if kind is Kind.NEAR and isinstance(first, str) and isinstance(second, str):
+    if kind is Likeness.NEAR and isinstance(first, str) and isinstance(second, str):
         return list(map(_text, differences(first, second)))
     return list(map(_body, previews[:_SIDES_SHOWN]))
 
@@ -180,7 +180,7 @@ def _body(preview: Preview) -> str:
     return "" if preview is None else _text(excerpt(preview))
 
 
-def _text(runs: list[Run]) -> str:
+def _text(runs: list[Passage]) -> str:
     parts = []
     for run in runs:
         words = run.text.rstrip()

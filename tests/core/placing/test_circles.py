@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from splitkeep._core.classes import Classes
-from splitkeep._core.placing.circles import Cut, points_on_circles
+from splitkeep._core.placing.circles import Arcs, points_on_circles
 from splitkeep._core.placing.shares import PARTS
 from splitkeep._core.placing.units import Units
 
@@ -25,7 +25,7 @@ def test_turning_all_draws_turns_all_points_alike(sizes, angle):
 
 def test_a_cut_measures_the_shorter_way_round():
     percent = PARTS // 100
-    cut = Cut(np.zeros(2, int), np.array([3, 85]) * percent, np.array([[10, 80, 10]]) * percent)
+    cut = Arcs(np.zeros(2, int), np.array([3, 85]) * percent, np.array([[10, 80, 10]]) * percent)
     assert cut.splits.tolist() == [0, 1]
     assert (cut.depths // percent).tolist() == [3, 5]
     assert (cut.distances(np.arange(2)) // percent).tolist() == [[0, 7, 3], [15, 0, 5]]
