@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Counts, Hashes, Mask, Positions
 from splitkeep._base.hashing import hash_column, salt_seed
-from splitkeep._base.sorting import stable_order
+from splitkeep._base.sorting import stable_order, text_order
 from splitkeep._base.wording import SHOWN, few
 
 Key = int | str | tuple[int | str, ...]
@@ -98,7 +98,9 @@ class Keys:
 
     def sort_order(self) -> Positions:
         """The order that people expect: integers by value, text by code point."""
-        if self.are_integers and (self.ranks[1:] > self.ranks[:-1]).all():
+        if not self.are_integers:
+            return text_order(self.values)
+        if (self.ranks[1:] > self.ranks[:-1]).all():
             return np.arange(len(self))
         return self.values.arg_sort().cast(pl.Int64).to_numpy()
 

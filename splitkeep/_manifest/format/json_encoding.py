@@ -21,6 +21,8 @@ from splitkeep._manifest.ledger import KINDS, Tables
 
 MAX_BYTES = 1 << 30
 
+_ESCAPED = r'["\\\x00-\x1f]'
+"""What JSON escapes, which includes the separator of composite keys."""
 _dump = partial(json.dumps, ensure_ascii=False)
 
 
@@ -79,6 +81,8 @@ def _lines(keys: Keys) -> Callable[[slice], str]:
     """Writes a stretch of the keys, one a line."""
     if keys.are_integers:
         return lambda rows: keys.values[rows].cast(pl.String).str.join(",\n").item()
+    if not np.any(keys.integer_parts) and not keys.values.str.contains(_ESCAPED).any():
+        return lambda rows: '"' + keys.values[rows].str.join('",\n"').item() + '"'
     values = keys.to_list()
     if not keys.are_composite:
         return lambda rows: _dump(values[rows], separators=(",\n", ":"))[1:-1]
