@@ -26,6 +26,8 @@ FILES_PER_TASK = 64
 THREADS = min(max(os.cpu_count() or 1, 2), 4)
 """More would spend their time waiting for each other, where files are small and cached."""
 
+_MANY_ROWS = 4096
+_SMALL_ROW_BYTES = 1024
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -41,7 +43,12 @@ def digest_contents(values: Any, base: Path | None = None) -> pl.Series:
             return _digest_bytes(values)
         values = values.to_list() if values.dtype == pl.Object else list(values)
     if isinstance(values, np.ndarray) and values.dtype.kind not in "OUST":
-        return pl.Series(_digest_rows(values), dtype=pl.String)
+        are_many_and_small = len(values) >= _MANY_ROWS and 0 < values[:1].nbytes <= _SMALL_ROW_BYTES
+        return (
+            _digest_small_rows(values)
+            if are_many_and_small
+            else pl.Series(_digest_rows(values), dtype=pl.String)
+        )
     items = values.tolist() if isinstance(values, np.ndarray) and values.ndim == 1 else list(values)
     if set(map(type, items)) <= {str, type(None)}:
         return _digest_strings(_as_strings(items), base)
@@ -84,6 +91,19 @@ def _digest_bytes(values: pl.Series) -> pl.Series:
         column.nchash.xxh3_128(return_binary=True, byte_order="big").bin.encode("hex")
     )
     return values.alias("value").to_frame().select(digest).to_series().alias("")
+
+
+def _digest_small_rows(array: NDArray[Any]) -> pl.Series:
+    """Copying such rows into Polars costs less than a call for each."""
+    blocks = (
+        np.ascontiguousarray(array[start : start + _MANY_ROWS]) for start in range(0, len(array), _MANY_ROWS)
+    )
+    rows = (pl.Series(block.reshape(len(block), -1).view(np.uint8)) for block in blocks)
+    digests = [
+        _digest_bytes(block.cast(pl.List(pl.UInt8)).cast(pl.Binary))
+        for block in with_progress(rows, len(array), "Reading rows")
+    ]
+    return pl.concat(digests, rechunk=True)
 
 
 def _digest_rows(array: NDArray[Any]) -> list[str | None]:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xxhash import xxh3_128_hexdigest as xxh3
 
+import splitkeep as sk
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._input.contents import digest_contents
 from splitkeep._input.files.file import File
@@ -106,3 +107,10 @@ def test_a_file_can_say_that_a_column_holds_texts():
 def test_an_object_with_no_bytes_is_refused(value):
     with pytest.raises(SplitkeepError, match="byte for byte"):
         digest_contents([value])
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (3, 4)])
+@pytest.mark.parametrize("dtype", ["u1", ">f4", "?"])
+def test_many_rows_have_the_digests_of_a_few(shape, dtype):
+    array = np.random.default_rng(0).integers(0, 3, (5000, 2, *shape)).astype(dtype)[::-1]
+    assert list(sk.content_ids(array)[4090:4100]) == list(sk.content_ids(array[4090:4100]))
