@@ -65,7 +65,8 @@ def adopt(
 
     Args:
         path: The manifest to create, a `.json` or `.parquet` file, on disk or at a bucket's URL.
-        data: A table, a sequence of ids, or the path of a file or folder. Lists of ids can do without it.
+        data: A table, a sequence of ids, the path of a file or folder, or a dict from each split's name to
+            its table or file. Lists of ids can do without it.
         split: Each row's split: a column, or a dict from each name to its ids or to a text file of them.
             A folder with train and val subfolders can do without it.
         rest: The split of the rows that `split` leaves out.

@@ -31,7 +31,8 @@ def audit(
     """Finds the ids, groups and contents that are in more than one split. It needs no manifest.
 
     Args:
-        data: A table, a sequence of ids, or the path of a file or folder. Lists of ids can do without it.
+        data: A table, a sequence of ids, the path of a file or folder, or a dict from each split's name to
+            its table or file. Lists of ids can do without it.
         split: Each row's split: a column, or a dict from each name to its ids or to a text file of them.
             A folder with train and val subfolders can do without it.
         rest: The split of the rows that `split` leaves out.

@@ -73,7 +73,7 @@ def freeze(
             no id, the group is the only key.
         group_pattern: A regular expression whose one capture group takes the group from the id.
         content: File paths, texts or array rows. Identical ones stay together. A folder's files are its
-            contents, unless this is `False`.
+            contents, unless this is `False`. With no id and no group, these columns' values name the rows.
         near: Image files, texts or vectors. Near-duplicates belong together. A folder of images is compared,
             unless this is `False`.
         similarity: How alike near rows are, up to 1. It is 0.6 by default, and required for vectors.
