@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from harness import Contender, Race, job
-from inputs import skewed
+from inputs import is_partition, skewed, text_ids
 
 import splitkeep as sk
 
@@ -36,6 +36,46 @@ def _exporting(data: object, out: Path, **settings: str) -> Callable[[], object]
         sk.export(out / "splits.json", data, rows=out / "rows")
 
     return run
+
+
+def _readme_race(rows: int, scratch: Path) -> Race:
+    from sklearn.model_selection import train_test_split
+
+    columns = {"image": text_ids(rows), "row": np.arange(rows), "label": skewed(rows, 10)}
+    frame, out = pl.DataFrame(columns).to_pandas(), scratch / "out"
+
+    def ours() -> object:
+        splits = sk.freeze(out / "splits.json", frame, id="image", stratify="label")
+        return [split.take(frame) for split in splits.values()]
+
+    def check(parts) -> bool:
+        return is_partition([part["row"] for part in parts], rows)
+
+    peer = Contender(lambda: train_test_split(frame, test_size=0.2, stratify=frame["label"]), check)
+    return Race(_starting_afresh(ours, check, out), {"stratified train_test_split": peer})
+
+
+@job("freeze to JSON and take, a pandas frame with text ids", 50_000, 1_000_000, 10_000_000, must=1.5, aim=3)
+def everyday_frame(rows: int, scratch: Path) -> Race:
+    return _readme_race(rows, scratch)
+
+
+@job("freeze to JSON and take, a small pandas frame", None, 2_000, None, must=0.5, aim=1)
+def everyday_frame_small(rows: int, scratch: Path) -> Race:
+    return _readme_race(rows, scratch)
+
+
+@job("split and take, 28 x 28 images in an array", 2_000, 60_000, 600_000, must=0.6, aim=1)
+def everyday_images(rows: int, scratch: Path) -> Race:
+    from sklearn.model_selection import train_test_split
+
+    images = np.random.default_rng(0).integers(256, size=(rows, 28, 28), dtype=np.uint8)
+
+    def check(parts) -> bool:
+        return sum(map(len, parts)) == rows and abs(len(parts[1]) / rows - 0.2) < 0.03
+
+    ours = Contender(lambda: [split.take(images) for split in sk.split(images).values()], check)
+    return Race(ours, {"train_test_split": Contender(lambda: train_test_split(images, test_size=0.2), check)})
 
 
 @job("freeze, a table with no ids", 2_000, 200_000, 2_000_000, must=2)

@@ -36,11 +36,31 @@ def split_integers(rows, folder):
     return Race(_ours(ids, rows), {"train_test_split": _scikit_learn(ids), "torch random_split": torch})
 
 
+@job("split, ten-digit integers", 30_000, 3_000_000, 30_000_000, must=2.5, aim=4)
+def split_long_integers(rows, folder):
+    from sklearn.model_selection import train_test_split
+
+    ids = 10**9 + np.random.default_rng(0).choice(9 * 10**9, rows, replace=False)
+    peer = Contender(lambda: train_test_split(ids, test_size=0.2), lambda parts: sum(map(len, parts)) == rows)
+    return Race(_ours(ids, rows), {"train_test_split": peer})
+
+
 @job("split, a list of strings", 50_000, 5_000_000, 50_000_000, must=2, aim=4)
 def split_strings(rows, folder):
+    return _beside_a_hash_loop(text_ids(rows).to_list())
+
+
+@job("split, a list of long paths", 30_000, 3_000_000, 30_000_000, must=2.5, aim=4)
+def split_paths(rows, folder):
+    return _beside_a_hash_loop(
+        [f"/data/train/n{n % 1000:08}/n{n % 1000:08}_{n}.JPEG" for n in integer_ids(rows).tolist()]
+    )
+
+
+def _beside_a_hash_loop(ids):
     from xxhash import xxh64_intdigest
 
-    ids = text_ids(rows).to_list()
+    rows = len(ids)
 
     def loop():
         train, val, cut = [], [], int(0.8 * 2**64)
