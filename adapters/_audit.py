@@ -17,7 +17,7 @@ from splitkeep._core.setting_kinds import columns_title
 from splitkeep._core.spelling import twins
 from splitkeep._manifest.guards.lookalikes import refuse_two_spellings
 from splitkeep._results.audit import Audit, Leak
-from splitkeep._results.display.leaks import ON_PAGE, Exhibit, Kind, Section
+from splitkeep._results.display.leaks import ON_PAGE, Exhibit, Likeness, Section
 from splitkeep._results.display.previews import Contents
 
 from ._columns import (
@@ -134,7 +134,7 @@ def _audited(crossing: Crossing, sizes: dict[str, int], notes: list[str]) -> Aud
     for role, count in counts.items():
         leaks = _first_leaks(crossing, role)
         exhibits = [Exhibit(leak, Contents().previews(list(range(len(leak.splits))))) for leak in leaks]
-        kind = Kind.ID if role == ID else Kind.KEY
+        kind = Likeness.ID if role == ID else Likeness.KEY
         sections.append(Section(kind, count, held_out(by_role[role]), exhibits))
         if count > len(leaks):
             notes.append(f"{count:,} values of {leaks[0].role} cross, and the first {len(leaks)} are listed.")

@@ -10,12 +10,12 @@ import polars as pl
 
 from splitkeep._core.any_of import AnyOf
 from splitkeep._core.roles import ID, Role
-from splitkeep._core.scalars import _MISSING_TEXTS
+from splitkeep._core.scalars import MISSING_TEXTS
 
 from ._columns import KeyColumns, key_lines
 from ._engine import Engine
 
-_IS_PRESENT = "item NOT IN ({})".format(", ".join(f"'{text}'" for text in _MISSING_TEXTS))
+_IS_PRESENT = "item NOT IN ({})".format(", ".join(f"'{text}'" for text in MISSING_TEXTS))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from splitkeep._core.keys import Keys
 from splitkeep._core.pins import NEW, OUT
 from splitkeep._core.roles import ID, PATTERN, Role
 from splitkeep._core.rule import Rule
-from splitkeep._core.scalars import _MISSING_TEXTS
+from splitkeep._core.scalars import MISSING_TEXTS
 from splitkeep._manifest.ledger import Ledger
 
 from ._columns import KeyColumns
@@ -88,7 +88,7 @@ class Join:
             in_pattern = ledger.standing(PATTERN).splits_of(groups)
             table = table.with_columns(pl.Series(self.code(Lookup(PATTERN)), in_pattern))
         if lookup.may_be_missing:
-            missing = pl.DataFrame({key: _MISSING_TEXTS}).with_columns(pl.lit(OUT, pl.Int8).alias(code))
+            missing = pl.DataFrame({key: MISSING_TEXTS}).with_columns(pl.lit(OUT, pl.Int8).alias(code))
             table = pl.concat([missing, table], how="vertical_relaxed").unique(key, keep="first")
         return table
 

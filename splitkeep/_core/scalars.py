@@ -18,7 +18,7 @@ _DIGITS = 6
 _POWERS = np.array([float(f"1e{exponent}") for exponent in range(-300, 301)])
 _ONE = 300
 """Where 10**0 stands among the powers."""
-_MISSING_TEXTS = ["", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "<NA>", "#N/A"]
+MISSING_TEXTS = ["", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "<NA>", "#N/A"]
 """What pandas reads as missing. The same cell may be text for another reader."""
 _BOOLEANS = {text: text.lower() for text in ("True", "TRUE", "False", "FALSE")}
 _TIMESTAMP = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(?:Z|\+00:?00)?$"
@@ -28,7 +28,7 @@ def text_hash(text: str) -> np.uint64:
     return np.uint64(xxhash.xxh64_intdigest(text.encode(errors="surrogatepass")))
 
 
-_SYNONYMS = {text_hash(text): MISSING for text in _MISSING_TEXTS} | {
+_SYNONYMS = {text_hash(text): MISSING for text in MISSING_TEXTS} | {
     text_hash(text): text_hash(meaning) for text, meaning in _BOOLEANS.items()
 }
 

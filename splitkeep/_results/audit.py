@@ -136,9 +136,10 @@ class Audit:
         if self.ok:
             return verdict(self)
         lines = list(map(str, self.leaks[:_LINES]))
-        if len(self.leaks) > _LINES:
-            lines.append(f"and {len(self.leaks) - _LINES:,} more")
-        listed = "\n  ".join([f"Keys that are in more than one split ({len(self.leaks):,}):", *lines])
+        count = sum(section.leaks for section in self._sections)  # an engine lists only some
+        if count > len(lines):
+            lines.append(f"and {count - len(lines):,} more")
+        listed = "\n  ".join([f"Keys that are in more than one split ({count:,}):", *lines])
         return f"{verdict(self)}\n{listed}"
 
 

@@ -48,6 +48,7 @@ def test_all_leaks_are_counted_and_the_first_are_listed(engine):
     found = engine.audit(engine.frame(table), split="half", rest="train", group="name")
     assert (len(found.leaks), found.affected, found.held_out) == (60, 500, 500)
     assert found.notes == ["500 values of name cross, and the first 60 are listed."]
+    assert "more than one split (500)" in str(found)
 
 
 def test_keys_are_compared_as_the_core_reads_them(engine):
