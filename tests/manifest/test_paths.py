@@ -7,14 +7,15 @@ import pytest
 import splitkeep as sk
 
 UNDER_A_CAP = """
-import pathlib, resource, sys, splitkeep as sk
+import pathlib, resource, sys
+from splitkeep import ManifestError, read_manifest
 pages = int(pathlib.Path("/proc/self/statm").read_text().split()[0])
 cap = pages * resource.getpagesize() + 2**27
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for path in sys.argv[1:]:
     try:
-        sk.read_manifest(path)
-    except sk.ManifestError as error:
+        read_manifest(path)
+    except ManifestError as error:
         print(error)
 """
 
