@@ -36,14 +36,15 @@ class Timeline:
         are_numbers = all(plain_number(start) is not None for start in self.starts.values())
         column = Times(column.as_numbers) if are_numbers and column.as_numbers is not None else column
         times = column.values
-        codes, in_gap = np.zeros(len(times), np.int8), np.zeros(len(times), bool)
+        codes, gaps = np.zeros(len(times), np.int8), []
         for name, stored in self.starts.items():
             start = column.moment(stored, f"start of {name!r}")  # today's column may be of another type
-            reached = (times >= start).to_numpy()
-            codes += reached
+            reached = times >= start
+            codes += reached.to_numpy().view(np.int8)
             if self.gap:
-                in_gap |= (times >= self._gap_before(start)).to_numpy() & ~reached
-        codes[in_gap] = OUT
+                gaps.append(((times >= self._gap_before(start)) & ~reached).arg_true().to_numpy())
+        for rows in gaps:
+            codes[rows] = OUT
         return codes
 
     def _gap_before(self, start: Any) -> Any:

@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -21,18 +21,19 @@ from splitkeep._manifest.ledger import KINDS, Tables
 
 MAX_BYTES = 1 << 30
 
-_ESCAPED = r'["\\\x00-\x1f]'
-"""What JSON escapes, which includes the separator of composite keys."""
+_PLAIN = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
+"""What JSON does not escape. It does escape the separator of composite keys."""
 _dump = partial(json.dumps, ensure_ascii=False)
 
 
 def encode(header: Header, tables: Tables) -> bytes:
     fields = "".join(f'"{name}": {_spread(value)},\n' for name, value in header.items())
     ordered = sorted(tables, key=lambda table: (KINDS.index(table[0]), table[1] != ID, table[1]))
-    blocks = ",\n".join(
-        block for table in ordered for block in _blocks(*table, tables[table], header["splits"])
-    )
-    return f'{{\n{fields}"blocks": [\n{blocks}\n]\n}}\n'.encode(errors="backslashreplace")
+    parts = [_utf8(f'{{\n{fields}"blocks": [\n')]
+    blocks = (block for table in ordered for block in _blocks(*table, tables[table], header["splits"]))
+    for number, (head, lines) in enumerate(blocks):
+        parts += [b",\n" * (number > 0), _utf8(f'{_dump(head)[:-1]}, "keys": [\n'), *lines, b"\n]}"]
+    return b"".join([*parts, b"\n]\n}\n"])
 
 
 def decode(raw: bytes) -> tuple[Header, Tables]:
@@ -60,8 +61,8 @@ def _spread(value: Any) -> str:
     return _dump(value)
 
 
-def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[str]:
-    """One block for each revision and split."""
+def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[tuple[Header, list[bytes]]]:
+    """The head and the lines of one block for each revision and split."""
     places = pins.revisions.astype(np.int64) << 8 | (pins.splits - OUT)
     order = pins.keys.sort_order()
     order = order[stable_order(places.view(np.uint64)[order])]
@@ -74,15 +75,27 @@ def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[str
             "split": None if split == OUT else names[split],
             "revision": revision,
         }
-        yield f'{_dump(head)[:-1]}, "keys": [\n{lines(slice(start, end))}\n]}}'
+        yield head, lines(slice(start, end))
 
 
-def _lines(keys: Keys) -> Callable[[slice], str]:
-    """Writes a stretch of the keys, one a line."""
+def _lines(keys: Keys) -> Callable[[slice], list[bytes]]:
+    """Writes a stretch of the keys, one a line. The text comes in pieces, so that it is copied only once."""
     if keys.are_integers:
-        return lambda rows: keys.values[rows].cast(pl.String).str.join(",\n").item()
-    if not np.any(keys.integer_parts) and not keys.values.str.contains(_ESCAPED).any():
-        return lambda rows: '"' + keys.values[rows].str.join('",\n"').item() + '"'
+        return lambda rows: [_joined(keys.values[rows].cast(pl.String), ",\n")]
+    escaping = cache(partial(_escaping, keys))
+    are_texts = not np.any(keys.integer_parts)
+
+    def lines(rows: slice) -> list[bytes]:
+        if are_texts:
+            joined = _joined(keys.values[rows], '",\n"')
+            if len(joined.translate(None, _PLAIN)) == len('"\n"') * (rows.stop - rows.start - 1):
+                return [b'"', joined, b'"']
+        return [_utf8(escaping()(rows))]
+
+    return lines
+
+
+def _escaping(keys: Keys) -> Callable[[slice], str]:
     values = keys.to_list()
     if not keys.are_composite:
         return lambda rows: _dump(values[rows], separators=(",\n", ":"))[1:-1]
@@ -92,6 +105,14 @@ def _lines(keys: Keys) -> Callable[[slice], str]:
     return lambda rows: (
         _dump(values[rows], separators=("\0", ":"))[1:-1].replace("]\0[", "],\n[").replace("\0", ", ")
     )
+
+
+def _joined(texts: pl.Series, separator: str) -> bytes:
+    return bytes(texts.str.join(separator).cast(pl.Binary).item())
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
 def _pins(blocks: list[dict[str, Any]], names: list[str]) -> Pins:
