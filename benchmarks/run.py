@@ -1,6 +1,7 @@
 """Times splitkeep beside its peers. Each job and size runs in a process of its own."""
 
 import argparse
+import compileall
 import importlib
 import json
 import os
@@ -13,6 +14,8 @@ from pathlib import Path
 import jobs
 import report
 from harness import JOBS, SIZES, measure
+
+import splitkeep
 
 
 def main() -> int:
@@ -36,6 +39,7 @@ def main() -> int:
     elif skipped := [job for job in chosen if job.name.startswith(("balance", "near"))]:
         print(f"Skipping {', '.join(job.name for job in skipped)}, which need --data.")
         chosen = [job for job in chosen if job not in skipped]
+    compileall.compile_dir(splitkeep.__path__[0], quiet=1)  # as pip has done for the peers
     print(report.machine())
     results = []
     for job in chosen:

@@ -1,6 +1,5 @@
 """`split`, the other splits that need no file, and the import."""
 
-import compileall
 import subprocess
 import sys
 
@@ -174,7 +173,6 @@ def _python(*arguments):
 
 @job("import of freeze, in a new interpreter", None, 1, None, must=3, aim=10)
 def import_time(rows, folder):
-    compileall.compile_dir(sk.__path__[0], quiet=1)  # as pip has done for the peer
     return Race(
         _python("-c", "from splitkeep import freeze"),  # the package alone imports nothing
         {"sklearn.model_selection": _python("-c", "import sklearn.model_selection")},
@@ -184,5 +182,4 @@ def import_time(rows, folder):
 
 @job("splitkeep --help", None, 1, None)
 def import_help(rows, folder):
-    compileall.compile_dir(sk.__path__[0], quiet=1)
     return Race(_python("-m", "splitkeep", "--help"), limits={"import typer": _python("-c", "import typer")})
