@@ -23,6 +23,8 @@ MAX_BYTES = 1 << 30
 
 _PLAIN = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
 """What JSON does not escape. It does escape the separator of composite keys."""
+_WORTH_A_QUERY = 200
+"""Keys in a block. Daily revisions make many blocks that are smaller."""
 _dump = partial(json.dumps, ensure_ascii=False)
 
 
@@ -66,8 +68,9 @@ def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[tup
     places = pins.revisions.astype(np.int64) << 8 | (pins.splits - OUT)
     order = pins.keys.sort_order()
     order = order[stable_order(places.view(np.uint64)[order])]
-    lines = _lines(pins.keys.take(order))
-    for start, end in pairwise([0, *np.flatnonzero(np.diff(places[order])) + 1, len(order)]):
+    bounds = [0, *np.flatnonzero(np.diff(places[order])) + 1, len(order)]
+    lines = _lines(pins.keys.take(order), in_bulk=len(order) > _WORTH_A_QUERY * len(bounds))
+    for start, end in pairwise(bounds):
         split, revision = int(pins.splits[order[start]]), int(pins.revisions[order[start]])
         head = {
             "kind": kind,
@@ -78,15 +81,15 @@ def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[tup
         yield head, lines(slice(start, end))
 
 
-def _lines(keys: Keys) -> Callable[[slice], list[bytes]]:
+def _lines(keys: Keys, in_bulk: bool) -> Callable[[slice], list[bytes]]:
     """Writes a stretch of the keys, one a line. The text comes in pieces, so that it is copied only once."""
-    if keys.are_integers:
+    if in_bulk and keys.are_integers:
         return lambda rows: [_joined(keys.values[rows].cast(pl.String), ",\n")]
     escaping = cache(partial(_escaping, keys))
-    are_texts = not np.any(keys.integer_parts)
+    may_be_plain = in_bulk and not np.any(keys.integer_parts)
 
     def lines(rows: slice) -> list[bytes]:
-        if are_texts:
+        if may_be_plain:
             joined = _joined(keys.values[rows], '",\n"')
             if len(joined.translate(None, _PLAIN)) == len('"\n"') * (rows.stop - rows.start - 1):
                 return [b'"', joined, b'"']

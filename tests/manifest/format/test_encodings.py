@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import splitkeep as sk
+from splitkeep._manifest.format import json_encoding
 
 texts = st.text(min_size=1).filter(lambda text: text.strip() and "\x1f" not in text)
 
@@ -165,3 +166,11 @@ def test_a_damaged_parquet_file_says_how(tmp_path, refused):
         write()
         with refused(path, cause, sk.ManifestError):
             sk.freeze(path, range(60))
+
+
+@pytest.mark.parametrize("odd", [7, "plain", 'a "quote"', "back\\slash", "two\nlines", "é"])
+def test_large_blocks_are_written_as_small_ones_are(odd, monkeypatch):
+    sk.freeze("bulk.json", ids := [odd, *(type(odd)(n) for n in range(10, 4000, 2))])
+    monkeypatch.setattr(json_encoding, "_WORTH_A_QUERY", len(ids))
+    sk.freeze("singly.json", ids)
+    assert Path("bulk.json").read_bytes() == Path("singly.json").read_bytes()
