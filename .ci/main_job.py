@@ -34,4 +34,4 @@ for extra in ("torch", "tensorflow", "keras", "spark"):
         importlib.import_module(f"splitkeep.adapters.{extra}")
     except ImportError as error:
         message = str(error)
-    assert f"splitkeep[{extra}]" in message
+    assert f"pip install '.[{extra}]'" in message

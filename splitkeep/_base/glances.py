@@ -20,7 +20,9 @@ def glance_at_table(columns: Sequence[Column]) -> Hashes | None:
     flat = [
         column.alias(str(at))
         for at, column in enumerate(columns)
-        if isinstance(column, pl.Series) and not column.dtype.is_nested() and not column.dtype.is_extension()
+        if isinstance(column, pl.Series)
+        and not column.dtype.is_nested()
+        and not isinstance(column.dtype, pl.BaseExtension)
     ]
     return pl.DataFrame(flat).hash_rows().to_numpy() if len(flat) == len(columns) else None
 
