@@ -12,29 +12,23 @@ from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import brief, few
 from splitkeep._export.members import Members
 from splitkeep._export.yolo.labels import BOX_SCHEMA, Labelled, as_lines, image_sizes
+from splitkeep._input.files.coco import Category, CocoId
 from splitkeep._input.files.documents import decode, read_document, restored
 from splitkeep._input.files.file import File
 from splitkeep._input.files.parts import Stamp
 from splitkeep._input.folders.listing import list_files
 
-_Id = int | float | str
-
 
 class _Image(msgspec.Struct, gc=False):
-    id: _Id
+    id: CocoId
     file_name: str
     width: float | None = None
     height: float | None = None
 
 
-class _Category(msgspec.Struct, gc=False):
-    id: _Id
-    name: str | int
-
-
 class _Annotation(msgspec.Struct, gc=False):
-    image_id: _Id
-    category_id: _Id | None = None
+    image_id: CocoId
+    category_id: CocoId | None = None
     bbox: list[float] | None = None
     iscrowd: int | bool | None = None
 
@@ -42,7 +36,7 @@ class _Annotation(msgspec.Struct, gc=False):
 class _Coco(msgspec.Struct):
     images: list[_Image]
     annotations: list[_Annotation] = []
-    categories: list[_Category] = []
+    categories: list[Category] = []
 
 
 def labelled_coco(members: Members, file: File, stamp: Stamp, root: Path) -> Labelled:
@@ -66,7 +60,7 @@ def labelled_coco(members: Members, file: File, stamp: Stamp, root: Path) -> Lab
     return Labelled(images, as_lines(boxes, sizes), [_as_written(str(each.name)) for each in categories])
 
 
-def _boxes(coco: _Coco, categories: list[_Category]) -> pl.DataFrame:
+def _boxes(coco: _Coco, categories: list[Category]) -> pl.DataFrame:
     """Without crowds, whose one box holds many objects."""
     rows = {image.id: row for row, image in enumerate(coco.images)}
     numbers = {category.id: number for number, category in enumerate(categories)}

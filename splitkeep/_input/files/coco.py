@@ -23,27 +23,27 @@ CATEGORIES = "categories"
 # Labelling tools number the images anew in each export, and their names stay.
 COCO_SETTINGS = {"id": "file_name", "stratify": CATEGORIES}
 
-_Id = int | float | str
+CocoId = int | float | str
 
 
 class _Image(msgspec.Struct, gc=False):
-    id: _Id
+    id: CocoId
 
 
-class _Category(msgspec.Struct, gc=False):
-    id: _Id
+class Category(msgspec.Struct, gc=False):
+    id: CocoId
     name: str | int
 
 
 class _Segment(msgspec.Struct, gc=False):
-    category_id: _Id
+    category_id: CocoId
 
 
 class _Annotation(msgspec.Struct, gc=False):
     """A box has a category, a panoptic annotation has segments, and a caption has neither."""
 
-    image_id: _Id
-    category_id: _Id | None = None
+    image_id: CocoId
+    category_id: CocoId | None = None
     segments_info: tuple[_Segment, ...] = ()
 
 
@@ -52,7 +52,7 @@ class _Index(msgspec.Struct):
 
     images: list[_Image]
     annotations: list[_Annotation] = []
-    categories: list[_Category] = []
+    categories: list[Category] = []
 
 
 class _Images(msgspec.Struct):
@@ -122,7 +122,7 @@ def _categories(index: _Index) -> pl.Series:
     return every_image.join(by_image, "image", "left", maintain_order="left")["name"].fill_null([])
 
 
-def _category_ids(annotations: Sequence[_Annotation]) -> tuple[Positions, list[_Id]]:
+def _category_ids(annotations: Sequence[_Annotation]) -> tuple[Positions, list[CocoId]]:
     """For each box or segment, its annotation's row and its category."""
     of_boxes = list(map(attrgetter("category_id"), annotations))
     is_box = list(map(is_not, of_boxes, repeat(None)))
@@ -140,7 +140,7 @@ def _image_rows(index: _Index) -> Positions:
     return rows
 
 
-def _places(entries: Sequence[_Image | _Category], ids: Sequence[_Id], section: str) -> Positions:
+def _places(entries: Sequence[_Image | Category], ids: Sequence[CocoId], section: str) -> Positions:
     own_ids = list(map(attrgetter("id"), entries))
     places = dict(zip(own_ids, count()))
     if len(places) < len(entries):
@@ -152,7 +152,9 @@ def _places(entries: Sequence[_Image | _Category], ids: Sequence[_Id], section: 
     return np.fromiter(map(places.get, ids, repeat(-1)), np.int64, len(ids))
 
 
-def _refuse_unknown(places: Positions, ids: Sequence[_Id], rows: Positions, field: str, section: str) -> None:
+def _refuse_unknown(
+    places: Positions, ids: Sequence[CocoId], rows: Positions, field: str, section: str
+) -> None:
     if len(unknown := np.flatnonzero(places < 0)):
         raise SplitkeepError(
             f"row {rows[unknown[0]]:,} of its annotations (counting from 0) has the {field} "
