@@ -1,13 +1,9 @@
-"""The settings of a split, each described once, and how a later call's settings meet the stored ones."""
+"""The settings of a split, each described once."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NoReturn
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hashing import Salt
-from splitkeep._base.hints import Hint, Option
-from splitkeep._base.wording import few
 from splitkeep._core.classes import Binning
 from splitkeep._core.ratios import DEFAULT_RATIOS, Weights, ratios_of, weights_of
 from splitkeep._core.roles import COMPANION, CONTENT, PATTERN, STEM, Role, group_role, spelling_role
@@ -286,73 +282,7 @@ class Recipe:
         """As a call would pass it. One that was given as values is `"(values)"`."""
         return setting.kind.as_passed(self.value(setting))
 
-    def meet(self, given: Mapping[str, Any], amend: bool) -> "Recipe":
-        """This recipe under a later call's settings. What is left out stays; what differs is an error."""
-        changes = {}
-        for name, value in given.items():
-            setting = SETTINGS[name]
-            value = setting.kind.completed(self.value(setting), value)
-            if setting.kind.agree(self.value(setting), value):
-                continue
-            is_allowed = setting.change is Change.FREELY or (amend and self._can_amend(setting, value))
-            if not is_allowed:
-                self._refuse(setting, value)
-            changes[setting.field] = value
-        return replace(self, **changes)
-
-    def refuse_contradictions(self) -> None:
-        if both := [name for name in self.sizes or () if self.weights.get(name)]:
-            raise SplitkeepError(
-                Hint("Both {} and {} name {}.", Option("sizes"), Option("ratios"), few(both)),
-                "Give the shares of the other splits alone, summing to 1.",
-            )
-        if self.time is None and (self.starts is not None or self.gap is not None):
-            raise SplitkeepError(
-                Hint("{} and {} cut by {}. Pass that too.", Option("starts"), Option("gap"), Option("time"))
-            )
-        for name in ("stratify", "sizes", "fixed") if self.time else ():
-            if getattr(self, name) is not None:
-                raise SplitkeepError(
-                    Hint(
-                        "With {}, a row's time alone chooses its split, so {} cannot be met.",
-                        Option("time"),
-                        Option(name),
-                    ),
-                    "Leave one of them out.",
-                )
-        if self.min_per_class is not None and self.stratify is None:
-            raise SplitkeepError(
-                Hint(
-                    "{} counts the classes of {}. Pass that too.", Option("min_per_class"), Option("stratify")
-                )
-            )
-
-    def _can_amend(self, setting: Setting, value: Any) -> bool:
-        if setting.change is Change.ADD:  # where groups are the ids, one more would change what names a row
-            has_ids = self.id is not None or not self.group
-            return has_ids and setting.kind.adds_to(self.value(setting), value)
-        return setting.change is Change.REPLACE
-
-    def _refuse(self, setting: Setting, value: Any) -> NoReturn:
-        given = Option(setting.name, False if value is None else setting.kind.as_passed(value))
-        stored = Option(setting.name, self.as_passed(setting))
-        way_out = Hint("or freeze to a new file to start again.")
-        if self._can_amend(setting, value):
-            way_out = Hint("or pass {} to record the change.", Option("amend", True))
-        raise SplitkeepError(
-            Hint("{} differs from the manifest's {}. Leave it out to use the stored one,", given, stored),
-            way_out,
-        )
-
 
 SETTINGS = settings_of(Recipe)
 ARGUMENTS = {name: setting for name, setting in SETTINGS.items() if setting.change is not Change.LEARNED}
 """The settings that a call can pass."""
-
-
-def new_recipe(given: Mapping[str, Any]) -> Recipe:
-    if "starts" in given and "ratios" in given:
-        raise SplitkeepError(Hint("Split by time either at {} or in {}.", Option("starts"), Option("ratios")))
-    if "sizes" in given or "starts" in given:
-        given = {"ratios": weights_of({"train": 1}), **given}
-    return Recipe(**{SETTINGS[name].field: value for name, value in given.items()})

@@ -7,7 +7,8 @@ from typing import Any
 
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
-from splitkeep._core.recipe import ARGUMENTS, Recipe, new_recipe
+from splitkeep._core.meeting import meet, new_recipe, refuse_contradictions
+from splitkeep._core.recipe import ARGUMENTS, Recipe
 from splitkeep._core.roles import CONTENT, Role
 from splitkeep._core.setting_kinds import ColumnNames, Columns, match_groups
 from splitkeep._input.arguments import Arguments, Fields, names_of
@@ -86,8 +87,8 @@ def bind(source: Source, arguments: Arguments, stored: Recipe | None, purpose: P
     if stored is None:
         recipe = new_recipe(defaults | arguments.by_name(source))
     else:
-        recipe = stored.meet(arguments.settings, amend=purpose is Purpose.AMEND)
-    recipe.refuse_contradictions()
+        recipe = meet(stored, arguments.settings, amend=purpose is Purpose.AMEND)
+    refuse_contradictions(recipe)
     is_list = _is_list(source, arguments, recipe)
     binding = bind_columns(recipe, arguments, purpose, has_columns=not is_list)
     may_add_near = (

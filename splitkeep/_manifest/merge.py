@@ -11,6 +11,7 @@ from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import brief
 from splitkeep._core.claims import claimed
 from splitkeep._core.keys import Keys
+from splitkeep._core.meeting import meet
 from splitkeep._core.pins import NEW, OUT, Pins, recoding
 from splitkeep._core.ratios import check_names
 from splitkeep._core.recipe import SETTINGS, Recipe
@@ -43,7 +44,7 @@ def merged(
             Hint("Pass {}, the manifest they both began from.", Option("base")),
         )
     recipe = _recipe(ours.recipe, theirs.recipe, base.recipe if base else None)
-    recipe = recipe.meet({"lookalikes": "same"} if lookalikes == "same" else {}, amend=False)
+    recipe = meet(recipe, {"lookalikes": "same"} if lookalikes == "same" else {}, amend=False)
     joined, theirs = (with_spelling_pins(side.revised(recipe)) for side in (ours, theirs))
     joined = replace(joined, names=tuple(dict.fromkeys([*joined.names, *theirs.names])))
     check_names(joined.names)

@@ -9,10 +9,10 @@ from splitkeep._base.foreign.columns import as_column
 from splitkeep._base.hashing import mix
 from splitkeep._core.classes import read_classes
 from splitkeep._core.keys import Keys
+from splitkeep._core.meeting import new_recipe
 from splitkeep._core.pins import NEW
 from splitkeep._core.placing import place
 from splitkeep._core.ratios import weights_of
-from splitkeep._core.recipe import new_recipe
 from splitkeep._core.rows import Rows
 from splitkeep._manifest.counting import goal_for
 from splitkeep._manifest.ledger import Ledger
