@@ -38,4 +38,5 @@ for epoch in range(3):
     accuracy = accelerator.reduce(correct, "sum") / len(splits["val"])
     accelerator.print(f"epoch {epoch}: val accuracy {accuracy:.3f}")
 
+accelerator.wait_for_everyone()
 accelerator.end_training()
