@@ -7,11 +7,13 @@ one level at a time, for all rows at once.
 import datetime
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial, reduce
 from itertools import chain, compress
-from operator import methodcaller
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -25,6 +27,16 @@ from splitkeep._core.scalars import MISSING, scalar_hashes, text_hash
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _ROWS_A_BLOCK = 2**16
 _VALUES_A_BLOCK = 2**20
+_ROWS_A_KEY = 16
+
+
+class Record(msgspec.Struct, gc=False):
+    """A JSON object whose keys were known before it was parsed. It hashes as the dict would."""
+
+    @classmethod
+    def columns(cls, records: Sequence["Record"]) -> dict[str, list[Any]]:
+        fields = zip(cls.__struct_encode_fields__, cls.__struct_fields__, strict=True)
+        return {key: list(map(attrgetter(field), records)) for key, field in fields}
 
 
 def row_ids(columns: Sequence[Column]) -> pl.Series:
@@ -79,8 +91,7 @@ def _hashes(column: Column) -> Hashes:
     if isinstance(plain := without_extension(column), list):
         return _objects(plain)
     if plain.dtype == pl.Struct:
-        terms = (_fields(text_hash(field.name), _hashes(field)) for field in plain.struct.unnest())
-        return _records(sum(terms, np.zeros(len(plain), np.uint64)))
+        return _by_fields(plain.struct.unnest().to_dict(), len(plain))
     if plain.dtype in (pl.List, pl.Array):
         lists = plain.arr.to_list() if plain.dtype == pl.Array else plain
         lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
@@ -95,6 +106,11 @@ def _sequences(items: Hashes, lengths: Positions) -> Hashes:
     """Each item counts with its place."""
     places = np.arange(1, len(items) + 1) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     return _sums(mix(items + places.astype(np.uint64) * _STEP), lengths)
+
+
+def _by_fields(columns: Mapping[Any, Column], count: int) -> Hashes:
+    terms = (_fields(text_hash(str(name)), _hashes(column)) for name, column in columns.items())
+    return _records(sum(terms, np.zeros(count, np.uint64)))
 
 
 def _fields(names: Hashes | np.uint64, values: Hashes) -> Hashes:
@@ -140,6 +156,8 @@ def _hasher(kind: type) -> Callable[[list[Any]], Hashes]:
         return lambda values: np.full(len(values), MISSING)
     if kind in (str, int, float, bool, bytes, datetime.date):
         return _plain_values
+    if issubclass(kind, Record):
+        return lambda records: _by_fields(kind.columns(records), len(records))
     if issubclass(kind, Mapping):
         return _mappings
     if issubclass(kind, list | tuple | pl.Series):
@@ -184,11 +202,26 @@ def _arrays(values: list[Any]) -> Hashes:
 
 
 def _mappings(mappings: list[Any]) -> Hashes:
+    lengths = _lengths(mappings)
+    if (columns := _columns(mappings, lengths)) is not None:
+        return _by_fields(columns, len(mappings))
     keys = list(chain.from_iterable(mappings))
     values = list(chain.from_iterable(map(methodcaller("values"), mappings)))
     name_hashes = {key: int(text_hash(str(key))) for key in set(keys)}
     names = np.fromiter(map(name_hashes.get, keys), np.uint64, len(keys))
-    return _records(_sums(_fields(names, _hashes(values)), _lengths(mappings)))
+    return _records(_sums(_fields(names, _hashes(values)), lengths))
+
+
+def _columns(mappings: list[Any], lengths: Positions) -> dict[Any, list[Any]] | None:
+    """The values by key, if there are many plain dicts that all have the same few keys."""
+    if (
+        type(mappings[0]) is dict
+        and len(mappings) > _ROWS_A_KEY * lengths[0]
+        and (lengths == lengths[0]).all()
+    ):
+        with suppress(KeyError):
+            return {key: list(map(itemgetter(key), mappings)) for key in mappings[0]}
+    return None
 
 
 def _lengths(values: list[Any]) -> Positions:

@@ -65,7 +65,7 @@ class Job:
     def _write_file(self, members: Members, file: File, stamp: Stamp) -> Export:
         if self.form == "rows":
             return self._report(members, export_file_rows(members, self.out, file, stamp, self.raw))
-        if self.form == "yolo" and file._parts().format is FORMATS["coco"]:
+        if self.form == "yolo" and file.found_format() is FORMATS["coco"]:
             labelled = labelled_coco(members, file, stamp, as_path(self.root or file.folder or "."))
             return self._report(members, export_yolo(members, self.out, labelled))
         if self.form == "table":

@@ -29,7 +29,7 @@ def export_file_rows(members: Members, folder: Path, file: File, stamp: Stamp, r
         columns = [*origin.id_columns, *sorted(origin.other_columns)]
         file.write_rows(members.codes, streams, columns=columns, stamp=stamp)
         # A workbook knows its texts from its formulas, and the CSV files made from it do not.
-        if not raw and file._parts().format.written_as == ".csv":
+        if not raw and file.found_format().written_as == ".csv":
             for stream in streams:
                 stream.seek(0)
                 refuse_formulas(pl.read_csv(stream.read(), has_header=False, infer_schema=False))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
@@ -23,7 +23,7 @@ from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import Keys
 from splitkeep._input.arguments import Field, Fields, is_own_column
 from splitkeep._input.binding import Binding
-from splitkeep._input.files.asked import Wanted, folded
+from splitkeep._input.files.asked import folded
 from splitkeep._input.files.file import File
 from splitkeep._input.files.places import is_pipe
 from splitkeep._input.folders.locating import are_paths
@@ -221,6 +221,5 @@ def _first_rows(source: Table | File, columns: Sequence[str] = ()) -> Table:
             f"{source} is a pipe, and a table with no id is read twice.",
             Hint("Pass {}, or save it as a file first.", Option("id")),
         )
-    with closing(source._parts().blocks(Wanted(tuple(columns), in_blocks=True))) as blocks:
-        rows = next(blocks).rows
+    rows = source.first_rows(columns)
     return Table(rows.columns, rows.height, rows.get_column)

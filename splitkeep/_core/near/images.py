@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Positions
+from splitkeep._base.threads import blocks, by_blocks
 from splitkeep._core.near.aligning import TURNS, Crop, Trim, agreement, trimming, turned
-from splitkeep._core.near.blocks import blocks, by_blocks
 from splitkeep._core.near.outlines import SIDE, as_grids
 from splitkeep._core.near.pairs import Pairs, Similarities, lowest_of_each, pair_codes
 from splitkeep._core.near.prints import Bytes, Finder, Prints, Whole, planes, row_hashes, sides_of_planes

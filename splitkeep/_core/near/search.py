@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Mask, Positions
-from splitkeep._core.near.blocks import on_threads
+from splitkeep._base.threads import on_threads
 from splitkeep._core.near.pairs import Pairs, Similarities, from_codes, pair_codes
 
 Result = TypeVar("Result")

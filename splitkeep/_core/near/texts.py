@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Counts, Mask, Positions
-from splitkeep._core.near.blocks import blocks, by_blocks
+from splitkeep._base.threads import blocks, by_blocks
 from splitkeep._core.near.pairs import Pairs, Similarities
 from splitkeep._core.near.prints import Bytes, Finder, Prints
 from splitkeep._core.near.search import KEYS, Scope, Sketches, by_key, gathered, measured

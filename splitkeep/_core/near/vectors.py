@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Hashes, Positions
-from splitkeep._core.near.blocks import blocks, by_blocks
+from splitkeep._base.threads import blocks, by_blocks
 from splitkeep._core.near.pairs import Pairs, Similarities
 from splitkeep._core.near.prints import Finder, Prints, Whole, planes, row_hashes, sides_of_planes
 from splitkeep._core.near.search import (

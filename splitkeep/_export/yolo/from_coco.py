@@ -41,12 +41,12 @@ class _Coco(msgspec.Struct):
 
 def labelled_coco(members: Members, file: File, stamp: Stamp, root: Path) -> Labelled:
     """The members are the file's images in its order, and reading them has checked what the ids refer to."""
-    part, *others = file._parts().stored
+    part, *others = file.stored_parts()
     if others:
         raise SplitkeepError("Each COCO file numbers its own categories. Export them one at a time.")
     with part.naming_faults():
         coco: _Coco = decode(read_document(part), _Coco)
-        file._refuse_changed(stamp)
+        file.refuse_changed(stamp)
         categories = sorted(coco.categories, key=lambda category: (isinstance(category.id, str), category.id))
         boxes = _boxes(coco, categories)
     rows = np.flatnonzero(members.codes >= 0)

@@ -34,6 +34,8 @@ class Wanted:
     optional: tuple[str, ...] = ()
     in_blocks: bool = False
     """Whether the columns are too large to be held whole."""
+    only_hashed: frozenset[str] = frozenset()
+    """The columns whose nested values may come as any `Record`, since nothing else will see them."""
 
     def are_in(self, names: Sequence[str]) -> bool:
         return not self.required or set(map(folded, self.required)) <= set(map(folded, names))

@@ -2,8 +2,9 @@
 
 import gc
 from collections.abc import Iterator, Sequence, Set
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -23,7 +24,7 @@ from splitkeep._input.files.asked import Layout, Wanted
 from splitkeep._input.files.blocks import stacked
 from splitkeep._input.files.cells import PADDING
 from splitkeep._input.files.dealing import Dealer
-from splitkeep._input.files.formats import FORMATS
+from splitkeep._input.files.formats import FORMATS, Format
 from splitkeep._input.files.lists import may_be_list
 from splitkeep._input.files.parts import Parts, Stamp
 from splitkeep._input.files.places import is_pipe
@@ -122,16 +123,13 @@ class File:
         The columns of `identified_by` are not kept: they make the column `ROW_ID`, a block at a time.
         """
         required = tuple(dict.fromkeys([*columns, *identified_by]))
-        tables, is_list = [], False
+        kept = {*columns, *optional}
+        wanted = Wanted(required, tuple(optional), bool(identified_by), frozenset(identified_by) - kept)
         with _without_cycle_collection():
-            for block in self._parts().blocks(
-                Wanted(required, tuple(optional), in_blocks=bool(identified_by))
-            ):
-                is_list = block.names is None
-                tables.append(_identified(block.rows, identified_by, {*columns, *optional}))
+            blocks = self._parts().blocks(wanted, partial(_identified, identified_by, kept))
         with Stored(self.path).naming_faults():
-            rows = stacked(tables)
-        if is_list:
+            rows = stacked([block.rows for block in blocks])
+        if blocks[-1].names is None:
             return rows.to_series()
         if not self.texts:
             return rows
@@ -140,13 +138,24 @@ class File:
 
     def column_names(self, columns: Sequence[str] = ()) -> list[str]:
         """All the columns, as the first rows show them. `columns` are some that the header must have."""
-        with closing(self._parts().blocks(Wanted(tuple(columns), in_blocks=True))) as blocks:
-            block = next(blocks)
-        return [name for spelled in block.names or () if (name := spelled.strip(PADDING))]
+        names = self._parts().first_block(columns).names or ()
+        return [name for spelled in names if (name := spelled.strip(PADDING))]
+
+    def first_rows(self, columns: Sequence[str] = ()) -> pl.DataFrame:
+        """Of the named columns or, with none named, of all."""
+        with _without_cycle_collection():
+            return self._parts().first_block(columns).rows
+
+    def found_format(self) -> Format:
+        """The one that was named, or else that the first file shows."""
+        return self._parts().format
+
+    def stored_parts(self) -> list[Stored]:
+        return self._parts().stored
 
     def default_settings(self) -> dict[str, str]:
         """The arguments of `freeze` that the format implies, for a call that leaves them out."""
-        return dict(self._parts().format.settings)
+        return dict(self.found_format().settings)
 
     def rows_suffix(self) -> str:
         """The suffix for the files that `write_rows` fills."""
@@ -166,9 +175,9 @@ class File:
         `columns` are those that were read, which settle the header. `stamp` was taken before that.
         """
         wanted = Wanted(tuple(name for name in columns if name != ROW_ID))
-        self._refuse_changed(stamp)
+        self.refuse_changed(stamp)
         self._parts().write(wanted, Dealer(codes, streams))
-        self._refuse_changed(stamp)
+        self.refuse_changed(stamp)
 
     @property
     def paths(self) -> list[Location]:
@@ -219,7 +228,7 @@ class File:
         layout = Layout(self.separator, self.sheet, self.header_row, self.columns)
         return Parts(self._given, self.encoding, self.format, layout)
 
-    def _refuse_changed(self, stamp: Stamp) -> None:
+    def refuse_changed(self, stamp: Stamp) -> None:
         if self.stamp() != stamp:
             raise SplitkeepError(f"{self} changed while it was read. Try again when nothing writes to it.")
 
@@ -236,11 +245,11 @@ def _without_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _identified(rows: pl.DataFrame, by: Sequence[str], kept: Set[str]) -> pl.DataFrame:
+def _identified(by: Sequence[str], kept: Set[str], rows: pl.DataFrame) -> pl.DataFrame:
     if not by:
         return rows
-    absent = pl.repeat(None, rows.height, eager=True)  # a key of JSON may first come in a later block
-    ids = row_ids([as_column(rows.get_column(name, default=absent), name) for name in by])
+    # A key of JSON may first come in a later block.
+    ids = row_ids([as_column(rows[name], name) if name in rows else [None] * rows.height for name in by])
     return pl.DataFrame([ids.alias(ROW_ID), *(column for column in rows if column.name in kept)])
 
 

@@ -1,11 +1,12 @@
 """JSON Lines. Scalars are read as text, so no integer is rounded and a column may mix `7` with `"a7"`."""
 
+import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice, repeat
+from itertools import chain, compress, islice, repeat
 from typing import Any
 
 import msgspec
@@ -17,12 +18,14 @@ from splitkeep._input.files.asked import FieldPath, Layout, Wanted
 from splitkeep._input.files.blocks import Block
 from splitkeep._input.files.cells import PADDING, stripped
 from splitkeep._input.files.dealing import Records
-from splitkeep._input.files.json_limits import TOO_DEEP, is_too_deep
+from splitkeep._input.files.json_limits import MOST_DEPTH, TOO_DEEP, is_too_deep, openings_by_line
 from splitkeep._input.files.lists import filled_lines
+from splitkeep._input.files.shapes import decoder_for
 from splitkeep._input.files.stored import Lines, Stored, lines_of
 
-KEY_SEARCH_ROWS = 1000
-
+_BLOCK_BYTES = 2**21
+"""The objects of a larger block do not fit in the CPU's cache."""
+_KEY_SEARCH_ROWS = 1000
 _ROWS_SAMPLED = 100  # where keys are named, since one that these rows lack is looked for in all
 
 _NESTED = {list, dict}
@@ -30,11 +33,11 @@ _OBJECTS = msgspec.json.Decoder(dict)
 
 
 def read_jsonl(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Block]:
-    return read_objects(stored.texts(), wanted)
+    return read_objects(stored.texts(_BLOCK_BYTES), wanted)
 
 
 def jsonl_records(stored: Stored, layout: Layout, wanted: Wanted) -> Iterator[Records]:
-    return (Records(filled_lines(text)) for text in stored.texts())
+    return (Records(filled_lines(text)) for text in stored.texts(_BLOCK_BYTES))
 
 
 def read_objects(texts: Iterable[Lines], wanted: Wanted) -> Iterator[Block]:
@@ -42,7 +45,7 @@ def read_objects(texts: Iterable[Lines], wanted: Wanted) -> Iterator[Block]:
     named = wanted.required + wanted.optional
     paths: dict[FieldPath, None] = {}
     for text in texts:
-        lines = _Lines(text, _ROWS_SAMPLED if wanted.required else KEY_SEARCH_ROWS)
+        lines = _Lines(text, _ROWS_SAMPLED if wanted.required else _KEY_SEARCH_ROWS)
         if not lines.sample:
             continue
         paths |= dict.fromkeys(_paths(lines.sample))
@@ -52,7 +55,7 @@ def read_objects(texts: Iterable[Lines], wanted: Wanted) -> Iterator[Block]:
         if wanted.required and not present:  # any column will do to count the rows
             rows = pl.DataFrame({wanted.required[0]: pl.repeat(None, len(lines.objects), eager=True)})
         else:
-            rows = lines.columns(replace(wanted, required=present).paths(paths))
+            rows = lines.columns(replace(wanted, required=present).paths(paths), wanted.only_hashed)
         names = [path[0] for path in paths if len(path) == 1]
         usual = set(lines.sample[0]).intersection(*lines.sample)
         yield Block(rows, names, [name for name in names if name not in usual])
@@ -67,22 +70,41 @@ class _Lines:
     def __init__(self, text: Lines, sampled: int) -> None:
         self.text, self.lines_above = text.plain, text.lines_above
         self.raw = self.text.encode()
-        if is_too_deep(self.raw):
-            self._refuse_deep_line()
-        self.sample = list(islice(self._checked_objects(), sampled))
+        self.openings = openings_by_line(self.raw)
+        if (is_crowded := self.openings > MOST_DEPTH).any():
+            crowded = compress(self.raw.split(b"\n"), is_crowded.tolist())
+            if is_too_deep(b"\n".join(crowded)):
+                self._refuse_deep_line()
+        first = list(islice(io.BytesIO(self.raw), sampled))
+        self.sample = _whole_lines(_OBJECTS, b"".join(first), len(first)) or list(
+            islice(self._checked_objects(), sampled)
+        )
 
     @cached_property
     def objects(self) -> list[dict[str, Any]]:
-        with suppress(msgspec.DecodeError):  # Python names the faulty line, or else it was only a NaN
-            objects = _OBJECTS.decode_lines(self.raw)
-            if len(objects) == self.raw.count(b"\n") + (not self.raw.endswith(b"\n")):
-                return objects
-        return list(self._checked_objects())
+        return _whole_lines(_OBJECTS, self.raw, len(self.openings)) or list(self._checked_objects())
 
-    def columns(self, paths: dict[str, FieldPath]) -> pl.DataFrame:
+    def columns(self, paths: dict[str, FieldPath], only_hashed: Set[str]) -> pl.DataFrame:
         flat = {path for path in paths.values() if not _are_deep(_values(self.sample, path))}
         texts = self._parsed(flat, pl.String())
-        return pl.DataFrame({name: self._column(path, texts.get(path)) for name, path in paths.items()})
+        shaped = self._shaped({paths[name] for name in only_hashed & paths.keys()} - flat)
+        return pl.DataFrame(
+            {
+                name: shaped[path]
+                if name in only_hashed and path in shaped
+                else self._column(path, texts.get(path))
+                for name, path in paths.items()
+            }
+        )
+
+    def _shaped(self, paths: Set[FieldPath]) -> dict[FieldPath, pl.Series]:
+        """Those of the outermost keys, if all their values are shaped like the sample's."""
+        samples = {path[0]: _values(self.sample, path) for path in paths if len(path) == 1}
+        with suppress(ValueError):  # a key with a quote, which no type can have
+            if samples and (records := _whole_lines(decoder_for(samples), self.raw, len(self.openings))):
+                columns = records[0].columns(records)
+                return {(key,): pl.Series(values, dtype=pl.Object) for key, values in columns.items()}
+        return {}
 
     def _column(self, path: FieldPath, texts: pl.Series | None) -> pl.Series:
         """Polars spells a nested value as text, so what starts with a bracket may or may not be one."""
@@ -126,6 +148,14 @@ class _Lines:
             if is_too_deep(line.encode()):
                 raise SplitkeepError(f"line {number:,} {TOO_DEEP}")
             _object(number, line)
+
+
+def _whole_lines(decoder: msgspec.json.Decoder[Any], raw: bytes, count: int) -> list[Any] | None:
+    """The objects, if there is one on each line. Otherwise Python finds the fault, or only a NaN or a gap."""
+    with suppress(msgspec.DecodeError, RecursionError):
+        if len(objects := decoder.decode_lines(raw)) == count:
+            return objects
+    return None
 
 
 _LENIENT = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None)

@@ -1,13 +1,17 @@
 """The files of one table, read and written in turn."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import polars as pl
+
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.remote import Location, Url
+from splitkeep._base.threads import on_threads
 from splitkeep._input.files import places
 from splitkeep._input.files.asked import Layout, Wanted
 from splitkeep._input.files.blocks import Block, refuse_other_columns
@@ -61,17 +65,23 @@ class Parts:
         """That of the first."""
         return self._format(self.stored[0])
 
-    def blocks(self, wanted: Wanted) -> Generator[Block, None, None]:
-        first = None
-        for part in self.stored:
-            format = self._format(part)
-            with part.naming_faults():
-                for number, block in enumerate(format.read(part, self.layout, wanted)):
-                    if first is None:
-                        first = block._replace(rows=block.rows.clear())
-                    elif number == 0:
-                        refuse_other_columns(block, first, self.stored[0])
-                    yield block
+    def blocks(self, wanted: Wanted, kept: Callable[[pl.DataFrame], pl.DataFrame]) -> list[Block]:
+        """Several files are read at once, and of each block only what is `kept` stays in memory."""
+
+        def read(part: Stored) -> list[Block]:
+            return [block._replace(rows=kept(block.rows)) for block in self._blocks_of(part, wanted)]
+
+        blocks: list[Block] = []
+        for part, found in zip(self.stored, on_threads(read, self.stored), strict=True):
+            if blocks:
+                with part.naming_faults():
+                    refuse_other_columns(found[0], blocks[0], self.stored[0])
+            blocks += found
+        return blocks
+
+    def first_block(self, columns: Sequence[str]) -> Block:
+        with closing(self._blocks_of(self.stored[0], Wanted(tuple(columns), in_blocks=True))) as blocks:
+            return next(blocks)
 
     def write(self, wanted: Wanted, dealer: Dealer) -> None:
         first = self.stored[0]
@@ -89,6 +99,11 @@ class Parts:
     def stamp(self) -> Stamp:
         with self.stored[0].naming_faults():
             return tuple((path, places.version(path)) for path in self.paths)
+
+    def _blocks_of(self, part: Stored, wanted: Wanted) -> Generator[Block, None, None]:
+        format = self._format(part)
+        with part.naming_faults():
+            yield from format.read(part, self.layout, wanted)
 
     def _format(self, part: Stored) -> Format:
         with part.naming_faults():

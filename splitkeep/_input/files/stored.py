@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -13,11 +13,13 @@ from typing import IO, NamedTuple
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import FileOption, Hint
 from splitkeep._base.remote import Location, Url
+from splitkeep._base.threads import ahead
 from splitkeep._base.wording import brief
 from splitkeep._input.files import packing, places
 
 BLOCK_BYTES = 2**24
 
+_LARGEST_EMPTY_ARCHIVE = 1024
 _MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -70,14 +72,15 @@ class Stored:
         with self.naming_faults():
             if isinstance(self.path, Url):
                 return not places.has_bytes(self.path)
-            return self.path.is_file() and not self.start(1)
+            is_tiny = self.path.is_file() and self.path.stat().st_size <= _LARGEST_EMPTY_ARCHIVE
+            return is_tiny and not self.start(1)
 
     def read_bytes(self) -> bytes:
-        return b"".join(self._chunks())
+        return b"".join(self._chunks(BLOCK_BYTES))
 
-    def texts(self) -> Iterator[Lines]:
+    def texts(self, most_bytes: int = BLOCK_BYTES) -> Iterator[Lines]:
         """The text, a block of lines at a time. There is at least one."""
-        chunks = self._chunks()
+        chunks = self._chunks(min(most_bytes, BLOCK_BYTES))
         chunk = next(chunks, b"")
         decoder = codecs.getincrementaldecoder(self.encoding_of(chunk))()
         unfinished: list[str] = []
@@ -128,27 +131,28 @@ class Stored:
         with places.opened(self.path) as packed, unpack(packed) as unpacked:
             yield packed, unpacked
 
-    def _chunks(self) -> Iterator[bytes]:
+    def _chunks(self, length: int) -> Iterator[bytes]:
         is_cleared = False
-        for chunk, is_swollen in self._measured_chunks():
+        chunks = self._measured_chunks(length)
+        for chunk, is_swollen in ahead(chunks) if self.is_packed else chunks:
             if is_swollen and not is_cleared:
                 self._refuse_bomb()
                 is_cleared = True
             yield chunk
 
-    def _measured_chunks(self) -> Iterator[tuple[bytes, bool]]:
+    def _measured_chunks(self, length: int) -> Generator[tuple[bytes, bool], None, None]:
         """Each chunk, and whether the file has so far grown by more than `MOST_EXPANSION`."""
         size = 0
         with self._opened() as (packed, unpacked):
             can_measure = self.is_packed and packed.seekable()
-            while chunk := unpacked.read(BLOCK_BYTES):
+            while chunk := unpacked.read(length):
                 size += len(chunk)
                 yield chunk, can_measure and size > packing.MOST_EXPANSION * packed.tell()
 
     def _refuse_bomb(self) -> None:
         """Runs ahead and keeps nothing, which is far quicker than to parse up to the limit."""
         size = 0
-        for chunk, is_swollen in self._measured_chunks():
+        for chunk, is_swollen in self._measured_chunks(BLOCK_BYTES):
             size += len(chunk)
             if is_swollen and size > packing.FREE_BYTES:
                 raise packing.too_large()

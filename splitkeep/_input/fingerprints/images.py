@@ -13,7 +13,7 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from splitkeep._base.progress import with_progress
-from splitkeep._core.near.blocks import blocks
+from splitkeep._base.threads import blocks
 from splitkeep._core.near.images import ImagePrints
 from splitkeep._core.near.outlines import OUTLINE_BYTES, THUMBNAIL_SIDE, outlines
 from splitkeep._input import cache

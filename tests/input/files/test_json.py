@@ -92,3 +92,40 @@ def test_a_late_row_of_another_shape_keeps_its_id(tmp_path_factory, usual, late)
     for rows in (values[:-1], values):
         path.write_text(as_lines({"x": value} for value in rows))
         assert File(path).read([], identified_by=["x"]).to_series().equals(row_ids([rows]))
+
+
+KEYS = st.sampled_from(["role", "content", "", 'a"b', "é", "field0"])
+LEAVES = st.one_of(
+    st.none(),
+    st.booleans(),
+    st.integers(-(2**70), 2**70),
+    st.floats(allow_nan=False, allow_infinity=False),
+    st.text(max_size=3),
+)
+NESTED = st.recursive(
+    LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3)
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.dictionaries(KEYS, NESTED, max_size=3), min_size=1, max_size=3), NESTED)
+def test_a_row_has_the_id_of_its_values_whatever_the_first_rows_look_like(new_path, usual, odd):
+    cells = [usual] * 101 + [odd, [odd], [{**usual[0], "more": odd}]]
+    for chosen in (cells[:101], cells[:102], cells[:101] + cells[102:103], cells[:101] + cells[103:]):
+        path = new_path(".jsonl")
+        path.write_text(as_lines({"other": {"a": 1}, "messages": cell} for cell in chosen))
+        found = File(path).read([], identified_by=["messages"]).to_series()
+        assert found.tail(2).to_list() == [row_ids([[cell]]).item() for cell in chosen[-2:]]
+
+
+def test_a_value_that_nests_across_lines_is_refused(saved):
+    lines = (
+        as_lines([{"id": 1, "x": [{"a": 1}]}] * 200)
+        + '{"id": 2, "x":\n'
+        + "[\n" * 100_000
+        + "]\n" * 100_000
+        + "}\n"
+    )
+    for asked in ({"columns": ["id"]}, {"columns": [], "identified_by": ["x"]}):
+        with pytest.raises(SplitkeepError, match="line 201 is not one JSON object"):
+            saved(lines, "a.jsonl").read(**asked)
