@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from splitkeep._base.arrays import Hashes
 from splitkeep._base.foreign.columns import Column
 from splitkeep._base.hashing import mix
+from splitkeep._base.threads import blocks, by_blocks
 
 _WORDS = 8
+_ROWS_A_BLOCK = 2**13
 _WEIGHTS = mix(np.arange(1, _WORDS + 1, dtype=np.uint64)) | np.uint64(1)
 
 
@@ -36,7 +38,12 @@ def glance_at_array(array: Any) -> Hashes | None:
     if not (words := min(rows.shape[1] // 8, _WORDS)):
         return None
     start = rows.shape[1] // 2 - 4 * words
-    return rows[:, start : start + 8 * words].view(np.uint64) @ _WEIGHTS[:words]
+    middles = rows[:, start : start + 8 * words].view(f"V{8 * words}")[:, 0]
+    # A copy asks for many rows at once, where a product would wait for memory at each.
+    return by_blocks(
+        lambda part: middles[part].copy().view(np.uint64).reshape(-1, words) @ _WEIGHTS[:words],
+        blocks(len(rows), _ROWS_A_BLOCK),
+    )
 
 
 def are_same(glance: Hashes | None, earlier: Hashes | None) -> bool:

@@ -17,9 +17,12 @@ Result = TypeVar("Result")
 
 THREADS = min(max(os.cpu_count() or 1, 2), 4)
 """Each holds its own temporary arrays, and more would mostly wait for the GIL."""
+NUMBERS_A_BLOCK = 2**16
+"""Temporary arrays of this length stay in the cache, and their memory is used again."""
+_WORTH_THREADS = 4
 
 
-def blocks(count: int, step: int) -> list[slice]:
+def blocks(count: int, step: int = NUMBERS_A_BLOCK) -> list[slice]:
     """Slices that cover `count` rows. There is always one, so that no rows still give a result its shape."""
     return [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
 
@@ -35,12 +38,34 @@ def on_threads(
     try:
         for task in tasks:
             pending.append(pool.submit(work, task))
-            if len(pending) > threads:
+            if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def each_block(work: Callable[[slice], Result], parts: Sequence[slice]) -> list[Result]:
+    """The results in order. Each takes so little time that this thread helps, and none waits for a task."""
+    if len(parts) < _WORTH_THREADS:
+        return list(map(work, parts))
+    results: dict[int, Result] = {}
+    waiting = enumerate(parts)
+
+    def run() -> None:
+        try:
+            for at, part in waiting:
+                results[at] = work(part)
+        finally:
+            deque(waiting, maxlen=0)  # a fault or an interrupt stops the others too
+
+    with ThreadPoolExecutor(THREADS - 1) as pool:
+        others = [pool.submit(run) for _ in range(THREADS - 1)]
+        run()
+    for other in others:
+        other.result()
+    return [results[at] for at in range(len(parts))]
 
 
 def by_blocks(
@@ -56,8 +81,11 @@ def by_blocks(
     def fill(part: slice) -> None:
         whole[part] = work(part)
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(fill, parts[1:]) if threads else map(fill, parts[1:]))
+    if threads:
+        each_block(fill, parts[1:])
+    else:
+        for part in parts[1:]:
+            fill(part)
     return whole
 
 

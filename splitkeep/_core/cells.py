@@ -5,8 +5,8 @@ one level at a time, for all rows at once.
 """
 
 import datetime
+from binascii import hexlify
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import chain, compress
@@ -22,10 +22,13 @@ from splitkeep._base.arrays import Hashes, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column, without_extension
 from splitkeep._base.hashing import mix
+from splitkeep._base.joining import rows_as_binary
+from splitkeep._base.threads import blocks, on_threads
 from splitkeep._core.scalars import MISSING, scalar_hashes, text_hash
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
-_ROWS_A_BLOCK = 2**16
+_ROWS_A_BLOCK = 2**18
+_WORTH_THREADS = 20_000
 _VALUES_A_BLOCK = 2**20
 _ROWS_A_KEY = 16
 
@@ -46,16 +49,10 @@ def row_ids(columns: Sequence[Column]) -> pl.Series:
     True
     """
 
-    def block_ids(start: int) -> pl.Series:
-        return _hexadecimal(
-            combined(cell_hashes(column[start : start + _ROWS_A_BLOCK]) for column in columns)
-        )
-
-    starts = range(0, len(columns[0]), _ROWS_A_BLOCK)
-    if len(starts) < 2:
-        return block_ids(0)
-    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-        return pl.concat(threads.map(block_ids, starts), rechunk=True)
+    each = on_threads if len(columns[0]) >= _WORTH_THREADS else map
+    parts = blocks(len(columns[0]), _ROWS_A_BLOCK)
+    hashes = (combined(each(cell_hashes, [column[part] for column in columns])) for part in parts)
+    return pl.concat(map(_hexadecimal, hashes), rechunk=True)
 
 
 def cell_hashes(column: Column) -> Hashes:
@@ -76,9 +73,8 @@ def combined(columns: Iterable[Hashes]) -> Hashes:
 
 
 def _hexadecimal(hashes: Hashes) -> pl.Series:
-    spaced = pl.Series([hashes.astype(">u8").tobytes().hex(" ", 8)])
-    ids: pl.Series = spaced.str.split(" ").item()
-    return ids.head(len(hashes)).alias("id")
+    digits = np.frombuffer(hexlify(hashes.astype(">u8").data), np.uint8)
+    return rows_as_binary(digits.reshape(-1, 16)).cast(pl.String).alias("id")
 
 
 def _hashes(column: Column) -> Hashes:

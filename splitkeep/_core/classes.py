@@ -17,6 +17,7 @@ from splitkeep._base.arrays import Codes, Counts, Mask, Positions
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
 from splitkeep._base.hints import Hint, Option
+from splitkeep._base.threads import blocks
 from splitkeep._base.wording import few
 from splitkeep._core.key_rules import MISSING, NotAKey, key_text
 from splitkeep._core.keys import Index, Keys
@@ -59,10 +60,12 @@ class Classes:
 
     def count(self, splits: Codes, width: int, repeats: Counts | None = None) -> Counts:
         """Rows by class and split. Rows in no split are left out."""
-        cells = self.codes * np.int64(width + 1)
-        cells += np.maximum(self.per_entry(splits), -1) + 1
-        weights = None if repeats is None else self.per_entry(repeats)
-        counts = np.bincount(cells, weights, len(self) * (width + 1)).astype(np.int64, copy=False)
+        splits, weights = self.per_entry(splits), None if repeats is None else self.per_entry(repeats)
+        counts = np.zeros(len(self) * (width + 1), np.int64)
+        for part in blocks(len(self.codes)):
+            cells = self.codes[part] * np.int64(width + 1)
+            cells += np.maximum(splits[part], -1) + 1
+            np.add.at(counts, cells, 1 if weights is None else weights[part])
         return counts.reshape(len(self), width + 1)[:, 1:]
 
 
@@ -128,10 +131,16 @@ def _joint(first: Classes, second: Classes) -> Classes:
 
 def _sorted(labels: pl.Series, codes: NDArray[Any]) -> Classes:
     """Numbers the classes by label, merging those whose labels are the same text."""
-    labels = labels.cast(pl.String).str.normalize("NFC").replace("", None)
-    distinct = labels.unique().sort(nulls_last=True)
-    renumbered = (labels.rank("dense") - 1).fill_null(len(distinct) - 1).cast(pl.Int64).to_numpy()
-    return Classes(distinct, renumbered.take(codes))
+    texts = labels.cast(pl.String)
+    if not labels.dtype.is_integer():
+        texts = texts.str.normalize("NFC").replace("", None)
+    order = texts.arg_sort(nulls_last=True)
+    ordered = texts.gather(order)
+    is_first = np.append(True, ordered[1:].ne_missing(ordered[:-1]).to_numpy())[: len(texts)]
+    renumbered = np.empty(len(texts), np.int64)
+    renumbered[order.to_numpy()] = is_first.cumsum() - 1
+    distinct = ordered.filter(is_first)
+    return Classes(distinct, renumbered[codes])
 
 
 def _as_series(column: Column) -> pl.Series:

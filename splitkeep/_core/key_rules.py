@@ -18,6 +18,8 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column, as_column
 from splitkeep._base.hashing import evaluate
 from splitkeep._base.hints import Either, Hint
+from splitkeep._base.joining import TEXTS_A_BLOCK, joined_bytes
+from splitkeep._base.threads import blocks, each_block
 from splitkeep._base.wording import SHOWN, few
 from splitkeep._core.keys import MAX_PARTS, NO_KEYS, SEPARATOR, Keys
 
@@ -44,8 +46,7 @@ BLANK = r"\A[\s\x1c-\x1e]*\z"
 """What `str.isspace` finds, or nothing at all. Polars and Spark read this pattern alike."""
 
 _MIDNIGHT = "T00:00:00"
-_VISIBLE_ASCII = bytes(range(ord("!"), ord("~") + 1))
-_BLOCK = 2**15
+_PRINTABLE_ASCII = bytes(range(ord(" "), ord("~") + 1))
 _FLOAT_TEXT = r"^-?\d+\.0+$"
 
 
@@ -83,12 +84,11 @@ def key_text(value: Any) -> tuple[str, int]:
 
 def key_bytes(values: Sequence[Any], what: str) -> list[bytes]:
     """The UTF-8 of each key, without Polars. Plain integers and plain ASCII are their own text."""
-    types = set(map(type, values))
-    if types == {int}:
+    if (texts := _plain_ascii(values)) is not None:
+        return texts
+    if set(map(type, values)) == {int}:
         with suppress(ValueError):  # too many digits, which the rules below put into words
             return [b"%d" % value for value in values]
-    if types == {str} and all(values) and _is_plain_ascii("".join(values)):
-        return list(map(str.encode, values))
     try:
         return [text.encode() for text, _ in _key_texts(values)]
     except _FaultyRows as faulty:
@@ -129,8 +129,15 @@ def all_match(texts: pl.Series, pattern: str) -> bool:
     return all(rows.str.contains(pattern).fill_null(False).all() for rows in (texts.head(9), texts))
 
 
-def _is_plain_ascii(text: str) -> bool:
-    return text.isascii() and not text.encode().translate(None, _VISIBLE_ASCII)
+def _plain_ascii(values: Sequence[Any]) -> list[bytes] | None:
+    """Their bytes, if all are texts of printable ASCII, and none is blank."""
+    try:
+        joined = "\n".join(values).encode()
+    except (TypeError, UnicodeError):
+        return None
+    texts = joined.split(b"\n")
+    are_printable = joined.translate(None, _PRINTABLE_ASCII) == b"\n" * (len(values) - 1)
+    return texts if are_printable and all(map(bytes.strip, texts) if b" " in joined else texts) else None
 
 
 def _part_text(value: Any) -> tuple[str, int]:
@@ -276,10 +283,13 @@ def _float_keys(column: pl.Series) -> Keys:
 
 def _normalised(texts: pl.Series) -> pl.Series:
     """Nearly all ids are ASCII with no space or control character, which their bytes show at a glance."""
-    lowest, highest = 255, 0
-    for start in range(0, len(texts), _BLOCK):
-        joined = np.frombuffer(texts.slice(start, _BLOCK).str.join("").cast(pl.Binary).item(), np.uint8)
-        lowest, highest = joined.min(initial=lowest), joined.max(initial=highest)
+
+    def extremes(part: slice) -> tuple[int, int]:
+        joined = joined_bytes(texts[part])
+        return joined.min(initial=255), joined.max(initial=0)
+
+    lows, highs = zip(*each_block(extremes, blocks(len(texts), TEXTS_A_BLOCK)), strict=True)
+    lowest, highest = min(lows), max(highs)
     if lowest <= ord(SEPARATOR):
         _refuse_rows(HAS_SEPARATOR, texts, texts.str.contains(SEPARATOR, literal=True))
     if lowest <= ord(" ") or highest > 127 or (texts == "").any():

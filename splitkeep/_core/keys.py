@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Counts, Hashes, Mask, Positions
 from splitkeep._base.hashing import hash_column, salt_seed
-from splitkeep._base.sorting import stable_order, text_order
+from splitkeep._base.sorting import sort_in_place, stable_order, text_order
+from splitkeep._base.threads import blocks, by_blocks
 from splitkeep._base.wording import SHOWN, few
 
 Key = int | str | tuple[int | str, ...]
@@ -141,12 +142,12 @@ class Keys:
         return _dense_index(self.ranks) if self._are_dense else _sorted_index(self)
 
     def has_repeats(self, hashes: Hashes | None = None) -> bool:
-        """Given any `hashes` of these keys, it seldom needs an index, which costs several times as much."""
+        """Given any `hashes` of these keys, which it sorts, it seldom needs the costlier index."""
         if hashes is not None:
             if self._are_dense:
                 return int(np.count_nonzero(_present(self.ranks)[0])) < len(self)
-            ordered = np.sort(hashes)
-            if (ordered[1:] != ordered[:-1]).all():
+            sort_in_place(hashes)
+            if (hashes[1:] != hashes[:-1]).all():
                 return False
         return len(self.index.keys) < len(self)
 
@@ -170,8 +171,12 @@ class Keys:
             found = np.minimum(np.searchsorted(self.ranks, wanted.ranks), len(self) - 1)
             found[self.ranks[found] != wanted.ranks] = ABSENT
         if not self.are_integers:
-            same_text = self.values.gather(np.maximum(found, 0)) == wanted.values
-            only_same_hash = np.flatnonzero((found != ABSENT) & ~same_text.to_numpy())
+
+            def has_other_text(part: slice) -> Mask:
+                are_same = self.values.gather(np.maximum(found[part], 0)) == wanted.values[part]
+                return np.asarray((found[part] != ABSENT) & ~are_same.to_numpy())
+
+            only_same_hash = np.flatnonzero(by_blocks(has_other_text, blocks(len(wanted))))
             if len(only_same_hash):
                 found[only_same_hash] = _find_by_join(self.values, wanted.values.gather(only_same_hash))
         return found
@@ -207,7 +212,7 @@ class Index:
 
     def per_row(self, per_key: NDArray[Any], absent: int) -> NDArray[Any]:
         """Each row's value of `per_key`, and `absent` for a row with no key."""
-        return np.append(per_key, np.asarray(absent, per_key.dtype)).take(self.codes)
+        return np.append(per_key, np.asarray(absent, per_key.dtype))[self.codes]
 
     def per_key(self, reduce: np.ufunc, per_row: NDArray[Any], start: int) -> NDArray[Any]:
         """Each key's rows of `per_row`, reduced from `start`."""
@@ -261,7 +266,10 @@ def _sorted_index(keys: Keys) -> Index:
         ordered = keys.take(order)
         is_first = ordered.values.ne_missing(ordered.values.shift()).to_numpy()
     codes = np.empty(len(keys), np.int64)
-    codes[order] = np.cumsum(is_first) - 1 if len(repeats) else np.arange(len(keys))
+    last = -1
+    for part in blocks(len(keys)):
+        numbers = is_first[part].cumsum() + last
+        codes[order[part]], last = numbers, numbers[-1]
     if isinstance(keys.integer_parts, int):
         return Index(ordered.take(is_first), codes)
     # A key that came both as 7 and as "7" gets one type, whichever row was first.

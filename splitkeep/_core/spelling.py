@@ -54,7 +54,7 @@ def respelled(old: Keys, new: Keys) -> list[tuple[str, str]]:
 
 def twins(keys: Keys) -> list[tuple[str, str]]:
     """Two spellings of each form that several of these distinct keys have."""
-    if keys.are_integers or not (found := forms(keys)).has_repeats(found.ranks):
+    if keys.are_integers or not (found := forms(keys)).has_repeats(found.hashes()):
         return []
     spellings = pl.DataFrame({"key": keys.values, "form": found.values}).group_by("form")
     pairs = spellings.agg(first=pl.min("key"), last=pl.max("key")).filter(pl.col("first") != pl.col("last"))

@@ -9,6 +9,7 @@ import polars as pl
 from splitkeep._base.arrays import Codes
 from splitkeep._base.errors import LeakError, SplitkeepError
 from splitkeep._base.hints import Call, Hint, Option
+from splitkeep._base.sorting import sort_in_place
 from splitkeep._core.claims import in_own_period, refuse_empty_periods
 from splitkeep._core.identity import refuse_repeats
 from splitkeep._core.keys import Index
@@ -36,13 +37,16 @@ def by_hash(rows: Rows, recipe: Recipe, rule: Rule) -> Codes:
                 Option("group", [["site", "patient"]]),
             ),
         )
-    shared = _shared_key(rows)
-    draws = (rows.ids if shared is None else shared.keys).draws(rule.salt)
-    refuse_repeats(recipe, rows, draws if shared is None else None)
+    group = _drawn_group(rows)
+    draws = (rows.ids if group is None else group.keys).draws(rule.salt)
     drawn = rule._codes(draws)
+    codes = drawn if group is None else drawn[group.codes]
+    if group is None and rows.ids_are_contents:  # equal rows count as one key
+        sort_in_place(draws)
+        drawn = rule._codes(draws[np.append(True, draws[1:] != draws[:-1])])
+    refuse_repeats(recipe, rows, draws if group is None else None)
     refuse_selected(rule, drawn)
     _refuse_empty(rule, drawn)
-    codes = drawn if shared is None else drawn[shared.codes]
     _refuse_crossing(rows, codes)
     return codes
 
@@ -109,16 +113,15 @@ def _refuse_empty(rule: Rule, drawn: Codes) -> None:
             )
 
 
-def _shared_key(rows: Rows) -> Index | None:
-    """What is drawn, if rows can share it: the group, or else ids that are contents."""
+def _drawn_group(rows: Rows) -> Index | None:
     for role in rows.group_names:
         return rows.links.get(spelling_role(role), rows.links[role])
-    return rows.ids.index if rows.ids_are_contents else None
+    return None
 
 
 def _refuse_crossing(rows: Rows, codes: Codes) -> None:
     """A hash sees one key a row, but a folder's copies and pairs, or repeated contents, share another."""
-    linked = rows.roles if rows.ids_are_contents else rows.links
+    linked = rows.roles if rows.ids_are_contents and rows.group_names else rows.links
     for role, index in linked.items():
         if not role.is_group and (crossed := crossing(index, codes)).any():
             raise LeakError(

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +16,18 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import ContentIds, as_column
 from splitkeep._base.forks import refuse_after_fork
 from splitkeep._base.inputs import Values
+from splitkeep._base.joining import rows_as_binary
 from splitkeep._base.progress import with_progress
+from splitkeep._base.threads import blocks, on_threads
 from splitkeep._base.wording import brief
 from splitkeep._input.folders.locating import are_paths, locate
 from splitkeep._input.walking import as_text, unreadable
 
 BLOCK_BYTES = 1 << 18
 FILES_PER_TASK = 64
-THREADS = min(max(os.cpu_count() or 1, 2), 4)
-"""More would spend their time waiting for each other, where files are small and cached."""
 
-_MANY_ROWS = 4096
+_MANY_ROWS = 512
+_BYTES_A_TASK = 1 << 23
 _SMALL_ROW_BYTES = 1024
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
@@ -58,13 +59,8 @@ def digest_contents(values: Any, base: Path | None = None) -> pl.Series:
 def digest_files(paths: Sequence[bytes]) -> pl.Series:
     """The digest of each file. Threads overlap the waits, which are most of the time on a cold disk."""
     step = min(FILES_PER_TASK, len(paths) // FILES_PER_TASK + 1)  # a few large files still share the threads
-    tasks = (paths[start : start + step] for start in range(0, len(paths), step))
-    with ThreadPoolExecutor(THREADS) as pool:
-        batches = pool.map(lambda task: [_digest_file(path) for path in task], tasks)
-        digests = [
-            digest for batch in with_progress(batches, len(paths), "Reading files") for digest in batch
-        ]
-    return pl.Series(digests, dtype=pl.String)
+    batches = on_threads(lambda part: list(map(_digest_file, paths[part])), blocks(len(paths), step))
+    return pl.Series(list(chain(*with_progress(batches, len(paths), "Reading files"))), dtype=pl.String)
 
 
 def _digest_file(path: bytes) -> str | None:
@@ -94,16 +90,14 @@ def _digest_bytes(values: pl.Series) -> pl.Series:
 
 
 def _digest_small_rows(array: NDArray[Any]) -> pl.Series:
-    """Copying such rows into Polars costs less than a call for each."""
-    blocks = (
-        np.ascontiguousarray(array[start : start + _MANY_ROWS]) for start in range(0, len(array), _MANY_ROWS)
-    )
-    rows = (pl.Series(block.reshape(len(block), -1).view(np.uint8)) for block in blocks)
-    digests = [
-        _digest_bytes(block.cast(pl.List(pl.UInt8)).cast(pl.Binary))
-        for block in with_progress(rows, len(array), "Reading rows")
-    ]
-    return pl.concat(digests, rechunk=True)
+    """Handing such rows to Polars costs less than a call for each."""
+
+    def digests_of(part: slice) -> pl.Series:
+        block = np.ascontiguousarray(array[part])
+        return _digest_bytes(rows_as_binary(block.reshape(len(block), -1).view(np.uint8)))
+
+    digests = on_threads(digests_of, blocks(len(array), _BYTES_A_TASK // array[:1].nbytes))
+    return pl.concat(with_progress(digests, len(array), "Reading rows"), rechunk=True)
 
 
 def _digest_rows(array: NDArray[Any]) -> list[str | None]:
@@ -111,8 +105,8 @@ def _digest_rows(array: NDArray[Any]) -> list[str | None]:
     if not width:
         return [None] * len(array)
     step = max(BLOCK_BYTES // width, 1)
-    blocks = (np.ascontiguousarray(array[start : start + step]) for start in range(0, len(array), step))
-    rows = (block.reshape(len(block), -1).view(np.uint8) for block in blocks)
+    pieces = (np.ascontiguousarray(array[part]) for part in blocks(len(array), step))
+    rows = (block.reshape(len(block), -1).view(np.uint8) for block in pieces)
     return [
         xxh3_128_hexdigest(row.data)
         for block in with_progress(rows, len(array), "Reading rows")
@@ -177,4 +171,4 @@ def content_ids(contents: Values) -> ContentIds:
     """
     refuse_after_fork()
     digests = digest_contents(as_column(contents, "content"))
-    return ContentIds(digests.fill_null(xxh3_128_hexdigest(b"")))
+    return ContentIds(digests.fill_null(xxh3_128_hexdigest(b"")) if digests.has_nulls() else digests)

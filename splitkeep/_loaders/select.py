@@ -3,6 +3,7 @@
 A selector runs in forked workers, so it holds only NumPy arrays.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, TypeAlias
@@ -26,31 +27,39 @@ from splitkeep._results.manifest import Manifest, as_manifest
 
 Authority: TypeAlias = Rule | Manifest | PathLike
 """What says which split a key is in: a rule, a manifest, or a manifest's path."""
+Selector: TypeAlias = Callable[[Any], Mask]
 
 
-def selector(by: Authority, name: str, *, unknown: str = "error") -> "Selector":
+def selector(by: Authority, name: str, *, unknown: str = "error") -> Selector:
     """A function from a block of keys to a mask."""
     choice("unknown", unknown, "error", "exclude")
     if isinstance(by, Rule):
-        return Selector(by, split_code(by.names, name), unknown)
+        code, ends = split_code(by.names, name), (0, *by.ends)
+        return _ByRule(salt_seed(by.salt), ends[code], ends[code + 1])
     manifest = as_manifest(by)
-    return Selector(_HashedPins.of(manifest), split_code(manifest._ledger.names, name), unknown)
+    return _ByManifest(_HashedPins.of(manifest), split_code(manifest._ledger.names, name), unknown)
+
+
+@dataclass(frozen=True)
+class _ByRule:
+    seed: int
+    start: int
+    end: int
+
+    def __call__(self, keys: Any) -> Mask:
+        draws = _hashes(_texts(_as_list(keys)), self.seed)
+        return (draws >= self.start) & (draws < self.end)
 
 
 @dataclass(frozen=True, eq=False)
-class Selector:
-    by: "Rule | _HashedPins"
+class _ByManifest:
+    pins: "_HashedPins"
     code: int
     unknown: str
 
     def __call__(self, keys: Any) -> Mask:
-        converts_exactly = isinstance(keys, np.ndarray) and keys.dtype.kind in "iuOSU"
-        keys = keys.tolist() if converts_exactly else list(keys)
-        texts = key_bytes(keys, "stream's key")
-        if isinstance(self.by, Rule):
-            codes = self.by._codes(_hashes(texts, salt_seed(self.by.salt)))
-        else:
-            codes = self.by.look_up(texts)
+        keys = _as_list(keys)
+        codes = self.pins.look_up(_texts(keys))
         if self.unknown == "error" and len(strangers := np.flatnonzero(codes == NEW)):
             raise SplitkeepError(
                 f"The manifest does not know the ids {few((keys[at] for at in strangers), len(strangers))}. "
@@ -84,6 +93,15 @@ class _HashedPins:
             codes[found] = self.codes[at[found]]
             at += 1
         return codes
+
+
+def _as_list(keys: Any) -> list[Any]:
+    converts_exactly = isinstance(keys, np.ndarray) and keys.dtype.kind in "iuOSU"
+    return list(keys.tolist() if converts_exactly else keys)
+
+
+def _texts(keys: list[Any]) -> list[bytes]:
+    return key_bytes(keys, "stream's key")
 
 
 def _hashes(texts: list[bytes], seed: int) -> Hashes:

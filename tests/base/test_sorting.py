@@ -22,3 +22,17 @@ def test_texts_are_sorted_by_code_point(form):
     )
     texts = [form.format(small, large, "aZ~ "[small % 4] * 12) for small, large in numbers] + ["0001"]
     assert [texts[row] for row in text_order(pl.Series(texts))] == sorted(texts)
+
+
+@pytest.mark.parametrize("bits", [8, 50, 64])
+def test_values_that_several_threads_sort(bits):
+    values = np.random.default_rng(bits).integers(0, 2**bits, 600_001, dtype=np.uint64)
+    values[2::3] = values[1::3] ^ np.uint64(1)
+    assert np.array_equal(stable_order(values), np.argsort(values, kind="stable"))
+
+
+@pytest.mark.parametrize("form", ["{}/{:06d}", "{}/{:x}", "{}" + "z" * 30 + "{:020b}"])
+def test_texts_whose_places_vary_only_between_blocks(form):
+    numbers = np.random.default_rng(0).permutation(150_001).tolist()
+    texts = [form.format("cab"[row // 2**16], number) for row, number in enumerate(numbers)]
+    assert [texts[row] for row in text_order(pl.Series(texts))] == sorted(texts)

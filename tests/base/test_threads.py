@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 
-from splitkeep._base.threads import THREADS, ahead, blocks, by_blocks, on_threads
+from splitkeep._base.threads import THREADS, ahead, blocks, by_blocks, each_block, on_threads
 
 
 @pytest.mark.parametrize("count", [0, 1, 7, 100])
@@ -23,9 +23,11 @@ def test_a_fault_ends_the_work_and_its_threads():
 
     with pytest.raises(ZeroDivisionError):
         list(on_threads(work, range(1000)))
-    assert len(started) <= THREADS + 1
+    assert len(started) <= 2 * THREADS + 1
     with pytest.raises(ZeroDivisionError):
         list(ahead(work(task) for task in (2, 1, 0)))
+    with pytest.raises(ZeroDivisionError):
+        each_block(lambda part: work(part.start - 50), blocks(100, 1))
     assert threading.active_count() == alive
 
 

@@ -8,10 +8,14 @@ from typing import Any, overload
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Positions
 from splitkeep._base.foreign.columns import ContentIds
 from splitkeep._base.foreign.kinds import is_a
+from splitkeep._base.threads import blocks, each_block
+
+_BYTES_A_BLOCK = 2**21
 
 
 def length(column: Any) -> int | None:
@@ -30,7 +34,7 @@ def take_from(column: Any, rows: Positions) -> Any:
         taken = list(map(column.__getitem__, rows.tolist()))
         return tuple(taken) if isinstance(column, tuple) else taken
     if type(column) is np.ndarray and column.flags.c_contiguous and rows.dtype != bool:
-        return column.take(rows, axis=0)  # which copies whole rows, where an index goes number by number
+        return _array_rows(column, rows)
     if isinstance(column, np.ndarray | pl.DataFrame | pl.Series | ContentIds):
         return column[rows]
     if is_a(column, "pandas", "DataFrame", "Series", "Index", "Categorical") or is_a(
@@ -48,6 +52,16 @@ def take_from(column: Any, rows: Positions) -> Any:
     if hasattr(column, "shape") and hasattr(column, "dtype"):
         return column[rows.copy()]  # torch warns about a read-only index
     return Subset(column, rows)
+
+
+def _array_rows(array: NDArray[Any], rows: Positions) -> NDArray[Any]:
+    """`take` copies whole rows, where an index goes number by number."""
+    parts = blocks(len(rows), _BYTES_A_BLOCK // max(array[:1].nbytes, 1) + 1)
+    if len(parts) == 1 or rows.ndim > 1 or not 0 <= rows.min() <= rows.max() < len(array):
+        return array.take(rows, axis=0)
+    taken = np.empty((len(rows), *array.shape[1:]), array.dtype)
+    each_block(lambda part: array.take(rows[part], 0, taken[part], "clip"), parts)  # other modes copy twice
+    return taken
 
 
 @dataclass(frozen=True, eq=False)

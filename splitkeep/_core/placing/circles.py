@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Positions
+from splitkeep._base.sorting import order_of_codes
 from splitkeep._core.placing.shares import PARTS
-from splitkeep._core.placing.units import Units, order_of_codes, sums_by
+from splitkeep._core.placing.units import Units, sums_by
 
 
 def points_on_circles(units: Units, circles: Positions) -> Counts:
@@ -41,7 +42,8 @@ class Arcs:
     @cached_property
     def splits(self) -> Codes:
         """The split whose arc each unit lies in."""
-        return np.asarray(self._own_arcs % self.arcs.shape[1], np.int8)
+        split_of_arc: Codes = (np.arange(self.arcs.size) % self.arcs.shape[1]).astype(np.int8)
+        return split_of_arc[self._own_arcs]
 
     @cached_property
     def depths(self) -> Counts:

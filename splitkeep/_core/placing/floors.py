@@ -3,10 +3,11 @@
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Mask, Positions
+from splitkeep._base.sorting import order_of_codes
 from splitkeep._core.placing.circles import Arcs
 from splitkeep._core.placing.quotas import Quotas
 from splitkeep._core.placing.shares import PARTS, divided_up
-from splitkeep._core.placing.units import Units, order_of_codes
+from splitkeep._core.placing.units import Units
 
 _BATCHES = 64
 """Classes choose their units in this many turns at most, which bounds the work."""

@@ -1,9 +1,9 @@
 """Places one-row units: each class, in the order of its draws, is dealt out to the splits."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from splitkeep._base.arrays import Codes, Counts, Hashes, Positions
+from splitkeep._base.threads import blocks
 
 _ROWS_PER_BUCKET = 4
 _MOST_BITS = 9
@@ -19,16 +19,18 @@ def deal(table: Counts, classes: Positions, draws: Hashes, units: Positions) -> 
     class_count, width = table.shape
     rows_a_class = len(draws) // class_count
     bits = min(max((rows_a_class // _ROWS_PER_BUCKET).bit_length(), 1), _MOST_BITS)
-    buckets = classes << bits
-    buckets |= _top_bits(draws, bits)
-    bucket_rows = np.bincount(buckets, minlength=class_count << bits)
+    buckets = classes.astype(np.min_scalar_type(class_count << bits))
+    bucket_rows = np.zeros(class_count << bits, np.int64)
+    for part in blocks(len(draws)):
+        buckets[part] = buckets[part] << bits | draws[part] >> np.uint64(64 - bits)
+        np.add.at(bucket_rows, buckets[part], 1)
 
     # Ranked by class and draw, the rows fill the cells of the table one after another.
     cell_ends, bucket_ends = table.cumsum(), bucket_rows.cumsum()
     first_cells = np.searchsorted(cell_ends, bucket_ends - bucket_rows, side="right")
     last_cells = np.searchsorted(cell_ends, bucket_ends - 1, side="right")
     is_whole = first_cells == last_cells
-    splits: Codes = np.where(is_whole, first_cells % width, _CUT).astype(np.int8).take(buckets)
+    splits: Codes = np.where(is_whole, first_cells % width, _CUT).astype(np.int8)[buckets]
 
     cut_rows = np.flatnonzero(splits == _CUT)
     cut_rows = cut_rows[np.lexsort((units[cut_rows], draws[cut_rows], classes[cut_rows]))]
@@ -36,10 +38,3 @@ def deal(table: Counts, classes: Positions, draws: Hashes, units: Positions) -> 
     ranks = np.arange(len(cut_rows)) + whole_rows_before[buckets[cut_rows]]
     splits[cut_rows] = np.searchsorted(cell_ends, ranks, side="right") % width
     return splits
-
-
-def _top_bits(draws: Hashes, bits: int) -> NDArray[np.uint16]:
-    """Written straight into 16 bits, which spares a large temporary array."""
-    top = np.empty(len(draws), np.uint16)
-    np.right_shift(draws, np.uint64(64 - bits), out=top, casting="unsafe")
-    return top

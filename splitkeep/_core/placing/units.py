@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from splitkeep._base.arrays import Codes, Counts, Hashes, Mask, Positions
-from splitkeep._base.sorting import stable_order
+from splitkeep._base.sorting import order_of_codes, stable_order
 from splitkeep._core.classes import Classes
 from splitkeep._core.placing.shares import PARTS
 
 _DENSE_ENOUGH = 4
-_BYTE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +111,8 @@ class Units:
 
     def _cells_of(self, chosen: Positions) -> tuple[Positions, Positions]:
         """For each cell of the chosen units, its unit's place in `chosen`, and its number."""
+        if len(self.cell_units) == len(self):
+            return np.arange(len(chosen)), chosen
         firsts = self.first_cells[chosen]
         lengths = self.first_cells[1:][chosen] - firsts
         owners = np.arange(len(chosen)).repeat(lengths)
@@ -137,15 +138,11 @@ def rows_by(keys: Positions, repeats: Counts | None, count: int) -> Counts:
     return np.bincount(keys, minlength=count) if repeats is None else sums_by(keys, repeats, count)
 
 
-def order_of_codes(codes: Positions, count: int) -> Positions:
-    """A stable order of codes below `count`. NumPy sorts single bytes by counting, which is quickest."""
-    if count <= _BYTE:
-        return np.argsort(codes.astype(np.uint8), kind="stable")
-    return stable_order(codes.astype(np.uint64))
-
-
 def median(amounts: Counts) -> int:
     """The upper one, so that it is whole."""
+    least = amounts.min()
+    if 2 * np.count_nonzero(amounts == least) > len(amounts):  # NumPy is slow to part many equal values
+        return int(least)
     return int(np.partition(amounts, len(amounts) // 2)[len(amounts) // 2])
 
 

@@ -5,7 +5,6 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from splitkeep._base.progress import with_progress
-from splitkeep._base.threads import blocks
+from splitkeep._base.threads import blocks, on_threads
 from splitkeep._core.near.images import ImagePrints
 from splitkeep._core.near.outlines import OUTLINE_BYTES, THUMBNAIL_SIDE, outlines
 from splitkeep._input import cache
@@ -95,7 +94,7 @@ def _extended(
     next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
     try:
         for batch in with_progress(_decoded(unknown), len(unknown), "Reading images"):
-            tables.append(batch.drop_nulls())
+            tables.append(batch.drop_nulls() if batch["outline"].has_nulls() else batch)
             if (now := time.monotonic()) > next_save:
                 save(pl.concat(tables, rechunk=True))
                 # The whole table is written each time, so a large one is saved less often.
@@ -111,13 +110,9 @@ def _decoded(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Batches of digests and outlines, which are null where decoding failed. Pillow lets go of the GIL."""
     threads = os.cpu_count() or 1
     step = min(_IMAGES_PER_TASK, len(rows) // (4 * threads) + 1)  # a few large images still share the threads
-    pool = ThreadPoolExecutor(threads)
-    try:
-        with warnings.catch_warnings():  # or a filter that makes Pillow's remarks errors would change results
-            warnings.filterwarnings("ignore", module=r"PIL\.")
-            yield from pool.map(lambda part: _batch(rows[part]), blocks(len(rows), step))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with warnings.catch_warnings():  # or a filter that makes Pillow's remarks errors would change results
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        yield from on_threads(lambda part: _batch(rows[part]), blocks(len(rows), step), threads)
 
 
 def _batch(rows: pl.DataFrame) -> pl.DataFrame:

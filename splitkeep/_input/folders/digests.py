@@ -2,6 +2,8 @@
 
 import os
 import time
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,8 @@ from splitkeep._input.contents import digest_files
 from splitkeep._input.folders.names import DIRECTORY
 from splitkeep._input.walking import unreadable
 
-_STATE = ("size", "modified", "changed", "inode")
+_STATE = {"size": pl.Int64, "modified": pl.Int64, "changed": pl.Int64, "inode": pl.UInt64}
+_STATE_OF = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 _SECOND = 10**9
 _FINE_TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
 """A file written again within one tick of its file system's clock keeps its times."""
@@ -51,16 +54,12 @@ def with_digests(
 
 def _states(paths: pl.Series) -> pl.DataFrame:
     try:
-        states = [
-            (state.st_size, state.st_mtime_ns, state.st_ctime_ns, state.st_ino)
-            for state in map(os.stat, paths.cast(pl.Binary).to_list())
-        ]
+        values = list(chain.from_iterable(map(_STATE_OF, map(os.stat, paths.cast(pl.Binary).to_list()))))
     except OSError as error:
         raise unreadable(error.filename, error) from error
     # A value that does not fit becomes null, and so matches nothing in the cache.
-    types = pl.Int64, pl.Int64, pl.Int64, pl.UInt64
-    columns = zip(_STATE, zip(*states, strict=True), types, strict=True)
-    return pl.DataFrame([pl.Series(name, values, dtype, strict=False) for name, values, dtype in columns])
+    columns = {name: values[at :: len(_STATE)] for at, name in enumerate(_STATE)}
+    return pl.DataFrame(columns, _STATE, strict=False)
 
 
 def _read(paths: pl.Series) -> pl.Series:

@@ -11,31 +11,32 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from splitkeep._base.sorting import stable_order
+from splitkeep._base.arrays import Positions
+from splitkeep._base.joining import TEXTS_A_BLOCK, joined_bytes
+from splitkeep._base.sorting import order_of_codes
+from splitkeep._base.threads import blocks, each_block
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import Keys
 from splitkeep._core.pins import OUT, Pins
 from splitkeep._core.roles import ID, Role
-from splitkeep._manifest.format.schema import Damage, Header, check_format, require, role_named
+from splitkeep._manifest.format.schema import Damage, Header, Pieces, check_format, require, role_named
 from splitkeep._manifest.ledger import KINDS, Tables
 
 MAX_BYTES = 1 << 30
 
-_PLAIN = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
-"""What JSON does not escape. It does escape the separator of composite keys."""
 _WORTH_A_QUERY = 200
 """Keys in a block. Daily revisions make many blocks that are smaller."""
 _dump = partial(json.dumps, ensure_ascii=False)
 
 
-def encode(header: Header, tables: Tables) -> bytes:
+def encode(header: Header, tables: Tables) -> Pieces:
     fields = "".join(f'"{name}": {_spread(value)},\n' for name, value in header.items())
     ordered = sorted(tables, key=lambda table: (KINDS.index(table[0]), table[1] != ID, table[1]))
-    parts = [_utf8(f'{{\n{fields}"blocks": [\n')]
-    blocks = (block for table in ordered for block in _blocks(*table, tables[table], header["splits"]))
-    for number, (head, lines) in enumerate(blocks):
-        parts += [b",\n" * (number > 0), _utf8(f'{_dump(head)[:-1]}, "keys": [\n'), *lines, b"\n]}"]
-    return b"".join([*parts, b"\n]\n}\n"])
+    pieces: Pieces = [_utf8(f'{{\n{fields}"blocks": [\n')]
+    found = (block for table in ordered for block in _blocks(*table, tables[table], header["splits"]))
+    for number, (head, lines) in enumerate(found):
+        pieces += [b",\n" * (number > 0), _utf8(f'{_dump(head)[:-1]}, "keys": [\n'), *lines, b"\n]}"]
+    return [*pieces, b"\n]\n}\n"]
 
 
 def decode(raw: bytes) -> tuple[Header, Tables]:
@@ -63,39 +64,51 @@ def _spread(value: Any) -> str:
     return _dump(value)
 
 
-def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[tuple[Header, list[bytes]]]:
+def _blocks(kind: str, role: Role, pins: Pins, names: list[str]) -> Iterator[tuple[Header, Pieces]]:
     """The head and the lines of one block for each revision and split."""
-    places = pins.revisions.astype(np.int64) << 8 | (pins.splits - OUT)
+    splits = [None if code < 0 else names[code] for code in range(OUT, len(names))]
+    count = (int(pins.revisions.max()) + 1) * len(splits)
+    places = pins.revisions.astype(np.min_scalar_type(count)) * len(splits)
+    places += (pins.splits - OUT).view(np.uint8)
     order = pins.keys.sort_order()
-    order = order[stable_order(places.view(np.uint64)[order])]
-    bounds = [0, *np.flatnonzero(np.diff(places[order])) + 1, len(order)]
-    lines = _lines(pins.keys.take(order), in_bulk=len(order) > _WORTH_A_QUERY * len(bounds))
+    order = order[order_of_codes(places[order], count)]
+    places = places[order]
+    bounds = [0, *np.flatnonzero(places[1:] != places[:-1]) + 1, len(order)]
+    lines = _lines(pins.keys, order, in_bulk=len(order) > _WORTH_A_QUERY * len(bounds))
     for start, end in pairwise(bounds):
-        split, revision = int(pins.splits[order[start]]), int(pins.revisions[order[start]])
-        head = {
-            "kind": kind,
-            "role": role.name,
-            "split": None if split == OUT else names[split],
-            "revision": revision,
-        }
+        revision, split = divmod(int(places[start]), len(splits))
+        head = {"kind": kind, "role": role.name, "split": splits[split], "revision": revision}
         yield head, lines(slice(start, end))
 
 
-def _lines(keys: Keys, in_bulk: bool) -> Callable[[slice], list[bytes]]:
-    """Writes a stretch of the keys, one a line. The text comes in pieces, so that it is copied only once."""
-    if in_bulk and keys.are_integers:
-        return lambda rows: [_joined(keys.values[rows].cast(pl.String), ",\n")]
-    escaping = cache(partial(_escaping, keys))
-    may_be_plain = in_bulk and not np.any(keys.integer_parts)
+def _lines(keys: Keys, order: Positions, in_bulk: bool) -> Callable[[slice], Pieces]:
+    """Writes a stretch of the keys in `order`, one a line."""
+    escaping = cache(lambda: _escaping(keys.take(order)))
+    may_be_plain = in_bulk and (keys.are_integers or not np.any(keys.integer_parts))
 
-    def lines(rows: slice) -> list[bytes]:
-        if may_be_plain:
-            joined = _joined(keys.values[rows], '",\n"')
-            if len(joined.translate(None, _PLAIN)) == len('"\n"') * (rows.stop - rows.start - 1):
-                return [b'"', joined, b'"']
-        return [_utf8(escaping()(rows))]
+    def lines(rows: slice) -> Pieces:
+        plain = _plain_lines(keys, order[rows]) if may_be_plain else None
+        return plain or [_utf8(escaping()(rows))]
 
     return lines
+
+
+def _plain_lines(keys: Keys, rows: Positions) -> Pieces | None:
+    """None if JSON escapes something in them, as it does the separator of composite keys."""
+    quote = "" if keys.are_integers else '"'
+    separator = f"{quote},\n{quote}"
+
+    def piece(part: slice) -> memoryview | None:
+        joined = joined_bytes(keys.values.gather(rows[part]).cast(pl.String), separator)
+        marks = np.count_nonzero((joined < ord(" ")) | (joined == ord('"')) | (joined == ord("\\")))
+        return joined.data if marks == (len(separator) - 1) * (part.stop - part.start - 1) else None
+
+    pieces: Pieces = []
+    for lines in each_block(piece, blocks(len(rows), TEXTS_A_BLOCK)):
+        if lines is None:
+            return None
+        pieces += [(separator if pieces else quote).encode(), lines]
+    return [*pieces, quote.encode()]
 
 
 def _escaping(keys: Keys) -> Callable[[slice], str]:
@@ -108,10 +121,6 @@ def _escaping(keys: Keys) -> Callable[[slice], str]:
     return lambda rows: (
         _dump(values[rows], separators=("\0", ":"))[1:-1].replace("]\0[", "],\n[").replace("\0", ", ")
     )
-
-
-def _joined(texts: pl.Series, separator: str) -> bytes:
-    return bytes(texts.str.join(separator).cast(pl.Binary).item())
 
 
 def _utf8(text: str) -> bytes:

@@ -11,7 +11,7 @@ from xxhash import xxh3_128
 from splitkeep._base.errors import ManifestError
 from splitkeep._core.keys import Keys
 from splitkeep._core.pins import NO_PINS, OUT, Pins
-from splitkeep._manifest.format.schema import MAX_KEYS, Header, check_format, require, role_named
+from splitkeep._manifest.format.schema import MAX_KEYS, Header, Pieces, check_format, require, role_named
 from splitkeep._manifest.ledger import Tables
 
 MAX_BYTES = 8 << 30
@@ -22,7 +22,7 @@ _MARK = "\0xxh3:"
 _BLANK = "0" * 32
 
 
-def encode(header: Header, tables: Tables) -> bytearray:
+def encode(header: Header, tables: Tables) -> Pieces:
     names = pl.Series(header["splits"], dtype=pl.Enum(header["splits"]))
     named = {(kind, role.name): pins for (kind, role), pins in sorted(tables.items())}
     labels = pl.Enum(sorted({label for table in named for label in table}))
@@ -33,10 +33,9 @@ def encode(header: Header, tables: Tables) -> bytearray:
     pl.concat(parts or [_frame(("", ""), NO_PINS, pl.Enum([""]), names)]).sink_parquet(
         file, compression="lz4", statistics=False, metadata=notes | {"splitkeep.checksum": _MARK + _BLANK}
     )
-    raw = bytearray(file.getbuffer())
+    raw = file.getvalue()
     at, checksum = _checksum(raw)
-    raw[at : at + len(checksum)] = checksum
-    return raw
+    return [memoryview(raw)[:at], checksum, raw[at + len(checksum) :]]
 
 
 def decode(raw: bytes) -> tuple[Header, Tables]:
@@ -61,7 +60,7 @@ def decode(raw: bytes) -> tuple[Header, Tables]:
     return header, tables
 
 
-def _checksum(raw: bytes | bytearray) -> tuple[int, bytes]:
+def _checksum(raw: bytes) -> tuple[int, bytes]:
     """Where the checksum stands, and the digest of all the other bytes."""
     at = raw.rfind(_MARK.encode()) + len(_MARK)
     digest = xxh3_128(memoryview(raw)[:at])

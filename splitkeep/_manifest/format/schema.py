@@ -90,6 +90,8 @@ MAX_KEYS = 200_000_000
 
 Header = dict[str, Any]
 """All of a manifest but its keys, as JSON."""
+Pieces = list[bytes | memoryview]
+"""A file's bytes. To join them would take as long as to write them."""
 
 HEADER_FORMATS = {name: number for number, added in FORMATS.items() for name in added.header}
 RECIPE_FORMATS = {name: number for number, added in FORMATS.items() for name in added.recipe}

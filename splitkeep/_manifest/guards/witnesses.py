@@ -32,9 +32,10 @@ class Verdict(Enum):
 
 def witnesses_of(numbers: Positions, columns: Mapping[str, Digests]) -> Witnesses:
     """The last rows show any deletion before them. The others, closer at the start, cover a first part."""
-    ordered = _in_order(numbers)
     spread = (np.linspace(0, 1, _SPREAD, endpoint=False) ** 2 * len(numbers)).astype(np.int64)
-    chosen = np.union1d(ordered[spread], ordered[-_LAST:])
+    places = np.union1d(spread, np.arange(max(len(numbers) - _LAST, 0), len(numbers)))
+    first, last = numbers.min(), numbers.max()
+    chosen = np.unique(first + places if last - first + 1 == len(numbers) else np.sort(numbers)[places])
     rows = _rows_of(numbers, chosen)
     # A column that only repeats the row number would be made anew with it, and vouch for anything.
     counters = [cell_hashes(pl.Series(chosen + offset)) & _BITS for offset in (-1, 0, 1)]
@@ -104,12 +105,10 @@ class _Comparison:
         return is_present, is_same
 
 
-def _in_order(numbers: Positions) -> Positions:
-    first, last = numbers.min(), numbers.max()
-    return np.arange(first, last + 1) if last - first + 1 == len(numbers) else np.sort(numbers)
-
-
 def _rows_of(numbers: Positions, wanted: Positions) -> Positions:
-    rows = np.flatnonzero(np.isin(numbers, wanted))
+    # Their lowest bits rule out nearly all rows, in a tenth of the time that `np.isin` takes.
+    is_wanted_ending = np.zeros(2**16, bool)
+    is_wanted_ending[wanted.astype(np.uint16)] = True
+    rows = np.flatnonzero(is_wanted_ending[numbers.astype(np.uint16)])
     by_number = dict(zip(numbers[rows].tolist(), rows.tolist(), strict=True))
     return np.array([by_number.get(number, ABSENT) for number in wanted.tolist()], np.int64)

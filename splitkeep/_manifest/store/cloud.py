@@ -43,7 +43,7 @@ def update(url: Url, plan: Plan[Result]) -> tuple[Result, bool]:
         if new is None:
             return result, False
         _refuse_unless_conditional(url)
-        if _replaced(url, old, new):
+        if _replaced(url, old, b"".join(new)):
             return result, True
         time.sleep(_chance.uniform(0, pause))
         old = read(url)

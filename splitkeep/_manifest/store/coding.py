@@ -12,7 +12,7 @@ from splitkeep._base.remote import Location
 from splitkeep._base.wording import brief
 from splitkeep._manifest.format import json_encoding, parquet_encoding
 from splitkeep._manifest.format.header import header_of, ledger_of
-from splitkeep._manifest.format.schema import MAX_KEYS, Damage
+from splitkeep._manifest.format.schema import MAX_KEYS, Damage, Pieces
 from splitkeep._manifest.ledger import Ledger
 
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ BY_SUFFIX = {".json": json_encoding, ".parquet": parquet_encoding}
 _TOO_LARGE = "Use a .parquet manifest for millions of rows, and sk.Rule past that."
 
 
-def planned(path: Location, raw: bytes | None, plan: Plan[Result]) -> tuple[bytes | None, Result]:
+def planned(path: Location, raw: bytes | None, plan: Plan[Result]) -> tuple[Pieces | None, Result]:
     """The bytes that are to replace `raw`, or `None` if the plan changes nothing, and the plan's result."""
     encoding = _encoding_for(path, raw)
     stored = None if raw is None else decode(path, raw)
@@ -77,11 +77,11 @@ def _encoding_for(path: Location, raw: bytes | None) -> ModuleType:
     raise SplitkeepError(f"{brief(str(path))} cannot be a manifest. End its name in .json or .parquet.")
 
 
-def _encode(ledger: Ledger, encoding: ModuleType) -> bytes:
+def _encode(ledger: Ledger, encoding: ModuleType) -> Pieces:
     if (keys := sum(map(len, ledger.tables.values()))) <= MAX_KEYS:
-        raw: bytes = encoding.encode(header_of(ledger), ledger.tables)
-        if len(raw) <= encoding.MAX_BYTES:
-            return raw
+        pieces: Pieces = encoding.encode(header_of(ledger), ledger.tables)
+        if sum(map(len, pieces)) <= encoding.MAX_BYTES:
+            return pieces
     raise ManifestError(
         f"A manifest of these {keys:,} keys would be past the limit of {MAX_KEYS:,} keys or "
         f"{encoding.MAX_BYTES >> 30} GiB. {_TOO_LARGE}"

@@ -44,7 +44,7 @@ def update(path: Path, plan: Plan[Result]) -> tuple[Result, bool]:
                 new, result = planned(path, latest, plan)
             if new is not None:
                 with replacing(target, durable=True, draft=target.with_name(f".{target.name}.tmp")) as file:
-                    file.write(new)
+                    file.writelines(new)
     except OSError as error:
         raise unwritable(path, error) from error
     return result, new is not None

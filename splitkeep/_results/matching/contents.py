@@ -32,7 +32,8 @@ def compare_contents(column: Carried, ids: Keys, glance: Hashes | None = None) -
     most = _affordable_rows(column, contents, len(ids))
     if glance is not None and not column.head and are_same(glance_at_array(contents), glance):
         # Only rows that look alike at a glance can have changed places.
-        alike = np.flatnonzero(pl.Series(glance).is_duplicated().to_numpy())
+        ordered = np.sort(glance)
+        alike = np.flatnonzero(np.isin(glance, ordered[1:][ordered[1:] == ordered[:-1]]))
         rows = np.union1d(probed, alike[_spread(len(alike), most)])
         if _in_place(_digests(contents, rows), ids, rows).all():
             return ALIGNED

@@ -16,6 +16,7 @@ import polars as pl
 
 from splitkeep._base.foreign.carrying import HEAD_ROWS, UNREADABLE, Carried, Holder
 from splitkeep._base.foreign.columns import as_column
+from splitkeep._base.threads import blocks, each_block
 from splitkeep._core.key_rules import all_match, read_keys
 from splitkeep._core.keys import SEPARATOR, Key, Keys
 from splitkeep._core.rows import Rows
@@ -207,7 +208,9 @@ def _may_be_key(value: Any) -> bool:
 
 def _is_unchanged(values: Any, ids: Keys) -> bool:
     """The usual case, which needs no second validation."""
-    return isinstance(values, pl.Series) and values.equals(ids.values, check_dtypes=True)
+    if not isinstance(values, pl.Series) or (values.dtype, len(values)) != (ids.values.dtype, len(ids)):
+        return False
+    return all(each_block(lambda part: values[part].equals(ids.values[part]), blocks(len(ids))))
 
 
 def _as_integers(keys: Keys) -> Keys:

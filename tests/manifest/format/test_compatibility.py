@@ -119,7 +119,7 @@ def test_another_writers_header_with_a_right_digest(new_path, rows, data, encodi
     del fields["digest"]
     fields = mutated(fields, data) | {"splits": splits}
     path = new_path()
-    path.write_bytes(encoding.encode(fields | {"digest": header._digest(fields, tables)}, tables))
+    path.write_bytes(b"".join(encoding.encode(fields | {"digest": header._digest(fields, tables)}, tables)))
     with suppress(sk.SplitkeepError):
         assert repr(sk.read_manifest(path))
         assert sk.load(path, rows).column().tolist() == rows["split"].to_list()
@@ -144,7 +144,10 @@ def test_a_manifest_that_uses_nothing_new_has_the_bytes_that_0_1_wrote(rows):
 @pytest.mark.parametrize("name", ["splits.json", "numbered.json", "adopted.json"])
 def test_format_1_is_written_as_it_was_read(name):
     ledger = sk.read_manifest(FORMAT_1 / name)._ledger
-    assert json_encoding.encode(header.header_of(ledger), ledger.tables) == (FORMAT_1 / name).read_bytes()
+    assert (
+        b"".join(json_encoding.encode(header.header_of(ledger), ledger.tables))
+        == (FORMAT_1 / name).read_bytes()
+    )
 
 
 def test_the_schema_lists_each_setting_once():
@@ -167,7 +170,7 @@ def test_a_setting_of_a_later_release_asks_for_an_upgrade():
     del fields["digest"]
     fields["recipes"][0]["later"] = True
     Path("s.json").write_bytes(
-        json_encoding.encode(fields | {"digest": header._digest(fields, tables)}, tables)
+        b"".join(json_encoding.encode(fields | {"digest": header._digest(fields, tables)}, tables))
     )
     with pytest.raises(sk.ManifestError, match="uses 'later'.*Upgrade"):
         sk.read_manifest("s.json")
