@@ -4,6 +4,7 @@ Every thread ends with the call that started it, so none is alive at a fork.
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -31,7 +32,7 @@ def on_threads(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int = THREADS
 ) -> Iterator[Result]:
     """The results in order. They may be large, so the threads run only a little ahead."""
-    if len(tasks) < 2:
+    if len(tasks) < 2 or _is_called_back():
         yield from map(work, tasks)
         return
     pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
@@ -48,7 +49,7 @@ def on_threads(
 
 def each_block(work: Callable[[slice], Result], parts: Sequence[slice]) -> list[Result]:
     """The results in order. Each takes so little time that this thread helps, and none waits for a task."""
-    if len(parts) < _WORTH_THREADS:
+    if len(parts) < _WORTH_THREADS or _is_called_back():
         return list(map(work, parts))
     results: dict[int, Result] = {}
     waiting = enumerate(parts)
@@ -101,3 +102,8 @@ def ahead(items: Generator[Result, None, None]) -> Generator[Result, None, None]
     finally:
         pool.shutdown()
         items.close()
+
+
+def _is_called_back() -> bool:
+    """Whether a library's own thread runs this. One of Polars' must not wait for queries that need it."""
+    return isinstance(threading.current_thread(), threading._DummyThread)

@@ -57,17 +57,19 @@ def test_a_column_of_nulls_gets_no_split():
         assert assign(frame, id=name, by=FINE, unknown="exclude")["split"].to_list() == [None, None]
 
 
-def test_one_thread_is_enough_for_a_query_that_runs_queries():
-    program = """
+@pytest.mark.parametrize("engine", ["streaming", "in-memory"])
+def test_one_thread_is_enough_for_a_query_that_runs_queries(engine):
+    program = f"""
 import polars as pl, splitkeep as sk
 from splitkeep.adapters.polars import assign
-keys = pl.select(key=pl.format("\\u00e9{}", pl.int_range(400_000))).lazy()
-print(assign(keys, id="key", by=sk.Rule()).collect(engine="streaming")["split"].count())
+rows = pl.select(key=pl.format("\\u00e9{{}}", pl.int_range(400_000)), other=pl.lit("a"))
+sk.freeze("splits.parquet", rows, content=["key", "other"])
+for options in (dict(id=["key", "other"], by=sk.Rule()), dict(by="splits.parquet")):
+    print(assign(rows.lazy(), **options).collect(engine="{engine}")["split"].count())
 """
     environment = os.environ | {"POLARS_MAX_THREADS": "1"}
-    assert (
-        int(subprocess.check_output([sys.executable, "-c", program], env=environment, timeout=120)) == 400_000
-    )
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, timeout=120)
+    assert printed.split() == [b"400000"] * 2
 
 
 def test_a_second_rule_with_the_same_salt_is_refused():
