@@ -16,7 +16,7 @@ from splitkeep._core.roles import ID, Role, group_role
 from splitkeep._core.setting_kinds import columns_title
 from splitkeep._core.spelling import twins
 from splitkeep._manifest.guards.lookalikes import refuse_two_spellings
-from splitkeep._results.audit import Audit, Leak
+from splitkeep._results.audit import Audit, Leak, trained_on_among
 from splitkeep._results.display.leaks import ON_PAGE, Exhibit, Likeness, Section
 from splitkeep._results.display.previews import Contents
 
@@ -122,8 +122,7 @@ def _refuse_twins(engine: Engine, group: KeyColumns) -> None:
 
 
 def _audited(crossing: Crossing, sizes: dict[str, int], notes: list[str]) -> Audit:
-    with_most_rows = (name for name, size in sizes.items() if 2 * size > sum(sizes.values()))
-    trained_on = "train" if "train" in sizes else next(with_most_rows, None)
+    trained_on = trained_on_among(sizes)
     counts = {role: count for role in crossing.roles if (count := crossing.count(role))}
     by_split, by_role = crossing.affected(list(counts)) if counts else ({}, {})
 

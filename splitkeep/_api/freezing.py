@@ -16,7 +16,7 @@ from splitkeep._core.resolve import Held
 from splitkeep._core.roles import ID
 from splitkeep._core.rows import Rows
 from splitkeep._input.arguments import Arguments
-from splitkeep._input.folders.rows import refuse_split_folders
+from splitkeep._input.folders.rows import refuse_split_folders, refuse_splits_as_classes
 from splitkeep._input.opening import Source
 from splitkeep._input.purpose import Purpose
 from splitkeep._input.reading import Reading
@@ -94,6 +94,8 @@ class Freezing:
         recipe, rows = reading.recipe, reading.rows
         if not earlier.revision:
             refuse_split_folders(rows)
+            if recipe.stratify is not None and "stratify" not in self.arguments.settings:
+                refuse_splits_as_classes(rows)
             recipe = settled(recipe, rows)
         elif self.append:
             refuse_blind_link(earlier.recipe, recipe)

@@ -22,6 +22,7 @@ from splitkeep._input.whole_table import whole_table
 from splitkeep._manifest.guards.lookalikes import refuse_changed_ids
 from splitkeep._manifest.guards.strangers import refuse_strangers
 from splitkeep._manifest.ledger import MEND_UNKNOWN
+from splitkeep._manifest.pinned_near import may_be_uncompared, without_near_leaks
 from splitkeep._manifest.revisions import Today, at_revision
 from splitkeep._results.manifest import Manifest, as_manifest
 from splitkeep._results.pinned import as_splits
@@ -55,7 +56,8 @@ def load(
         id: The ids, if the manifest got them as values. Columns are read under their stored names.
         group: The groups, if the manifest got them as values.
         content: The contents, if the manifest got them as values.
-        near: The images, texts or vectors, if the manifest got them as values. Only `Split.split` needs them.
+        near: The images, texts or vectors, if the manifest got them as values. They are compared after a
+            merge, and by `Split.split`.
         fixed: The fixed splits, if the manifest got them as values.
         time: The times, if the manifest got them as values.
         stratify: The classes, for the summary, if the manifest got them as values.
@@ -105,4 +107,6 @@ def load(
             Option("on_conflict", "exclude"),
         ),
     )
+    if ledger.revision == latest.revision and may_be_uncompared(latest):
+        without_near_leaks(latest, rows, held, preference=None)
     return as_splits(ledger, rows, held, resolution.splits)

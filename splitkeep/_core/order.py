@@ -15,9 +15,8 @@ from splitkeep._base.arguments import whole
 from splitkeep._base.arrays import Hashes, Positions
 from splitkeep._base.hashing import mix
 from splitkeep._base.sorting import stable_order
+from splitkeep._base.threads import blocks, by_blocks
 
-# Mixing takes nine passes, so it goes by pieces that stay in the CPU's cache.
-_CACHED = 1 << 15
 # More would pad less, but give a row the same neighbours in every epoch.
 _STEPS_IN_WINDOW = 256
 
@@ -35,10 +34,8 @@ class Use(IntEnum):
 def keyed(tokens: Hashes, epoch: int, seed: int, purpose: Use) -> Hashes:
     # Separate fields, because with `seed + epoch` one run's second epoch is the next run's first.
     fields = struct.pack("<QQ", valid_seed(seed), valid_epoch(epoch))
-    key, values = np.uint64(xxhash.xxh64_intdigest(fields, seed=purpose)), np.empty_like(tokens)
-    for start in range(0, len(tokens), _CACHED):
-        values[start : start + _CACHED] = mix(tokens[start : start + _CACHED] ^ key)
-    return values
+    key = np.uint64(xxhash.xxh64_intdigest(fields, seed=purpose))
+    return by_blocks(lambda part: mix(tokens[part] ^ key), blocks(len(tokens)))
 
 
 def epoch_order(tokens: Hashes, epoch: int, seed: int) -> Positions:

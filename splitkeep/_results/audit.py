@@ -197,13 +197,15 @@ def _members(given: GivenSplit) -> dict[str, Mask]:
 
 
 def _trained_on(given: GivenSplit, members: dict[str, Mask]) -> str | None:
-    if "train" in members:
-        return "train"
-    if (times := given.rows.times) is not None:
+    if "train" not in members and (times := given.rows.times) is not None:
         starts: dict[str, Any] = {name: times.values.filter(member).min() for name, member in members.items()}
         return min(starts, key=starts.__getitem__)
-    sizes = {name: _count(member) for name, member in members.items()}
-    return next((name for name, size in sizes.items() if 2 * size > sum(sizes.values())), None)
+    return trained_on_among({name: _count(member) for name, member in members.items()})
+
+
+def trained_on_among(sizes: dict[str, int]) -> str | None:
+    with_most_rows = (name for name, size in sizes.items() if 2 * size > sum(sizes.values()))
+    return "train" if "train" in sizes else next(with_most_rows, None)
 
 
 def _shared_keys(given: GivenSplit, role: Role, index: Index) -> _Finding:

@@ -77,7 +77,7 @@ def checked(ledger: Ledger, rows: Rows, held: Held) -> Check:
     is_pinned = ids.per_row(held[ID], NEW) >= 0
     is_leaking, compared, unchecked = resolution.conflicts, rows.checked, list(rows.unchecked)
     if may_be_uncompared(ledger):
-        is_leaking = is_leaking | near_another_split(rows, held, ledger.preference)
+        is_leaking = is_leaking | near_another_split(ledger, rows, held, ledger.preference)
         (unchecked if rows.near is None else compared).append(NEAR)
     return Check(
         len(rows),

@@ -186,8 +186,24 @@ def test_rows_that_two_branches_added_are_compared_after_a_merge(refused):
     assert sk.check(path, both["id"]).unchecked == ["near-duplicate"]
     with refused(path, "near-duplicates", sk.LeakError):
         sk.freeze(path, both)
+    with refused(path, "near-duplicates", sk.LeakError):
+        sk.load(path, both)
+    with refused(path, "near-duplicates", sk.LeakError):
+        sk.export(path, both, rows="out")
+    assert sk.load(path, both, revision=1).excluded.ids == ["t2-2"]
     assert sk.freeze(path, both, on_conflict="exclude").excluded.ids == ["t2-2"]
     assert sk.check(path, both).ok
+    assert sk.load(path, both).excluded.ids == ["t2-2"]
+
+
+def test_near_leaks_that_were_kept_stay_so_after_a_forget(path):
+    table = texts([(0, 0), (1, 0), (2, 1), (2, 2), (3, 0), (4, 0)])
+    parts = ["train", "val", "train", "val", "train"]
+    sk.adopt(path, table[:5], split=parts, id="id", near="text", on_conflict="keep")
+    sk.freeze(path, table)
+    sk.forget(path, table, ids=["t0-0"])
+    assert sk.load(path, table[1:]).column()[:4].tolist() == parts[1:]
+    assert sk.check(path, table[1:]).ok
 
 
 def test_many_new_variants_of_a_pinned_row_all_follow_it(path):

@@ -49,15 +49,22 @@ def with_near(resolution: Resolution, held: Held) -> Resolution:
     return replace(result, rows=replace(result.rows, notes=rows.notes + notes))
 
 
-def near_losers(near: Nearness, splits: Codes, preference: Sequence[int], found: Found | None = None) -> Mask:
+def near_losers(
+    near: Nearness,
+    splits: Codes,
+    preference: Sequence[int],
+    found: Found | None = None,
+    new: Mask | None = None,
+) -> Mask:
     """The rows that are near one of a more preferred split. `found` spares the first search.
 
-    A row is paired with the closest of another split, which can hide a third split until it is excluded.
+    With `new`, only pairs that have one of these rows count. A row is paired with the closest of another
+    split, which can hide a third split until it is excluded.
     """
     ranks = np.append(np.argsort(preference), [NEW, NEW]).astype(np.int8)[splits]
     losers = np.zeros(len(splits), bool)
     while True:
-        pairs = (found or near.search(sides=ranks)).uncut
+        pairs = (found or near.search(new, ranks)).uncut
         latest = (ranks != NEW) & (_splits_around(pairs, ranks)[0] < ranks)
         losers |= latest
         if len(preference) <= 2 or not latest.any():

@@ -24,8 +24,7 @@ def thumbnail(source: Source) -> Bytes | None:
     try:
         with Image.open(source) as image:
             image.draft("L", (THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-            runs_a_program = image.format == "EPS"
-            if runs_a_program or image.width * image.height > MOST_PIXELS:
+            if not is_safe_to_decode(image):
                 return None
             small = _grey(image).resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
             return np.asarray(small)
@@ -33,6 +32,11 @@ def thumbnail(source: Source) -> Bytes | None:
         raise
     except Exception:  # Pillow's readers raise errors of many types for a damaged file
         return None
+
+
+def is_safe_to_decode(image: "Image.Image") -> bool:
+    runs_a_program = image.format == "EPS"
+    return not runs_a_program and image.width * image.height <= MOST_PIXELS
 
 
 def decoder() -> str:

@@ -8,6 +8,9 @@ import polars as pl
 from splitkeep._input.folders.names import DIRECTORY, IMAGE_FOLDERS, PARALLEL_FOLDERS
 
 _SPLIT_WORD = re.compile(r"(?<![a-z])(train|val|dev|eval|test)(?:ing|id|idation|uation)?(?:set)?(?![a-z])")
+_MOST_SPLITS = 3
+_LEAST_TRAINED_ON = 0.6
+_LEAST_DIVIDED = 0.8
 
 
 class Tree:
@@ -65,6 +68,20 @@ class Tree:
 def split_folders(ids: pl.Series) -> pl.Series | None:
     """Each file's train, val or test folder (null outside them), or None if the tree has no such layout."""
     return Tree(ids).splits()
+
+
+def unnamed_splits(ids: pl.Series) -> list[str]:
+    """The top folders, largest first, if they divide the same subfolders as splits divide classes."""
+    folders = ids.str.extract_groups(r"^(?P<top>[^/]+)/(?P<inner>[^/]+)/").struct.unnest()
+    if folders["top"].has_nulls() or not 2 <= folders["top"].n_unique() <= _MOST_SPLITS:
+        return []
+    sizes = folders["top"].value_counts().sort("count", "top", descending=True)
+    by_inner = folders.group_by("inner").agg(
+        tops=pl.col("top").n_unique(), share=(pl.col("top") == sizes["top"][0]).mean()
+    )
+    is_divided = (by_inner["tops"] == len(sizes)) & (by_inner["share"] > 0.5)
+    are_splits = is_divided.sum() >= max(2, _LEAST_DIVIDED * len(by_inner))
+    return sizes["top"].to_list() if are_splits and sizes["count"][0] >= _LEAST_TRAINED_ON * len(ids) else []
 
 
 def split_word(name: str) -> str | None:

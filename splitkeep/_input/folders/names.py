@@ -10,7 +10,7 @@ _ANNOTATION_FOLDERS = "labels|masks|annotations"
 PARALLEL_FOLDERS = f"{IMAGE_FOLDERS}|{_ANNOTATION_FOLDERS}"
 IN_ANNOTATION_FOLDER = f"(?i)(?:^|/)(?:{_ANNOTATION_FOLDERS})/"
 # An extension has a letter, so the numbered files `scan.001` and `scan.002` are not one stem.
-_EXTENSION = r"(?i)([^/])\.\d?[a-z][a-z0-9]{0,7}(?:\.(?:gz|bz2|xz|zst))?$"
+EXTENSION = r"(?i:\.\d?[a-z][a-z0-9]{0,7}(?:\.(?:gz|bz2|xz|zst))?)$"
 
 DIRECTORY = pl.col("id").str.replace(r"/?[^/]*$", "")
 FILE_NAME = pl.col("name").str.extract(r"([^/]*)$")
@@ -23,7 +23,7 @@ def with_names(files: pl.DataFrame) -> pl.DataFrame:
     Manifests pin stems, so each depends on its own id alone, and this rule must not change.
     """
     parent, name = f"(?i)(^|/)(?:{PARALLEL_FOLDERS})/", pl.col("name")
-    return files.with_columns(name=pl.col("id").str.replace(_EXTENSION, "${1}")).with_columns(
+    return files.with_columns(name=pl.col("id").str.replace(f"([^/]){EXTENSION}", "${1}")).with_columns(
         extension=pl.col("id").str.strip_prefix(name).str.to_lowercase(),
         # A match uses up the slash that the next needs, so `images/labels/` takes a second pass.
         stem=name.str.replace_all(parent, "${1}*/").str.replace_all(parent, "${1}*/"),

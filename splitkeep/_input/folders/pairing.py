@@ -1,6 +1,7 @@
 """Applies rules to files: which belong together, and which only annotate another."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,11 @@ class Pairing:
     def describes(self) -> Mask:
         """The files that are no examples, for any reason."""
         describes = self.is_annotation | (self.is_like_annotation & ~self.is_paired)
-        return describes | in_annotation_folders(self.files)
+        return describes | self._in_annotation_folders
+
+    @cached_property
+    def _in_annotation_folders(self) -> Mask:
+        return in_annotation_folders(self.files)
 
     def sides(self, first: str, second: str) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The `row` and `key` of the files that match each template. The longer one has those of both."""

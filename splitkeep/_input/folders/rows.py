@@ -10,7 +10,7 @@ import polars as pl
 
 from splitkeep._base.arrays import Mask
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.hints import Either, Hint, Option
+from splitkeep._base.hints import Call, Either, Hint, Option
 from splitkeep._base.wording import few
 from splitkeep._core.identity import content_index, pattern_groups
 from splitkeep._core.key_rules import read_keys
@@ -25,7 +25,7 @@ from splitkeep._input.folders.detection.classes import box_classes
 from splitkeep._input.folders.digests import with_digests
 from splitkeep._input.folders.doubts import refuse_parted_companions
 from splitkeep._input.folders.labelling import classes_of, top_folders
-from splitkeep._input.folders.layout import split_folders
+from splitkeep._input.folders.layout import split_folders, unnamed_splits
 from splitkeep._input.folders.listing import list_files, listed
 from splitkeep._input.folders.notes import notes_on
 from splitkeep._input.folders.pairing import Pairing
@@ -125,6 +125,18 @@ def refuse_split_folders(rows: Rows) -> None:
                 Either("sk.adopt(path, folder)", "`splitkeep adopt`"),
                 Either("pass sk.scan(folder)", "move them out of these folders"),
             ),
+        )
+
+
+def refuse_splits_as_classes(rows: Rows) -> None:
+    """For a first freeze that takes the top folders for classes, although nobody said that they are."""
+    examples = rows.ids if rows.examples is None else rows.ids.take(rows.examples)
+    if rows.files is not None and (found := unnamed_splits(examples.values)):
+        raise SplitkeepError(
+            f"The folders {few(found)} have the same subfolders, and the first has most of the files, so "
+            "they look like a split that exists already.",
+            Hint("If so, name them train and val or test, and pin them with {}.", Call("adopt")),
+            Hint("If they are classes, say so with {}.", Option("stratify", "label")),
         )
 
 

@@ -16,7 +16,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.foreign.columns import Column
 from splitkeep._base.foreign.tables import Table
 from splitkeep._input.files.file import File
-from splitkeep._input.fingerprints.decoding import MOST_PIXELS, Source, thumbnail
+from splitkeep._input.fingerprints.decoding import Source, is_safe_to_decode, thumbnail
 from splitkeep._input.folders.locating import are_paths, locate
 from splitkeep._input.loaded import Loaded
 
@@ -126,8 +126,7 @@ def _thumbnail(source: Source) -> Thumbnail | None:
     with Image.open(source) as image:
         full_size = image.size
         image.draft("RGB", _THUMBNAIL)
-        runs_a_program = image.format == "EPS"
-        if runs_a_program or image.width * image.height > MOST_PIXELS:
+        if not is_safe_to_decode(image):
             return None
         is_deep = image.mode[0] in "IF"  # more than 8 bits, which a plain conversion would clip to white
         if is_deep and (levels := thumbnail(source)) is not None:

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from splitkeep._core.keys import Keys
+from splitkeep._input.folders.names import EXTENSION
 from splitkeep._results.matching.evidence import ALIGNED, Evidence, are_the_ids
 
-_EXTENSION = r"\.\d?[A-Za-z][A-Za-z0-9]{0,7}(?:\.(?:gz|bz2|xz|zst))?$"
-_PATH_LIKE = re.compile(rf"[/\\]|{_EXTENSION}")
+_PATH_LIKE = re.compile(rf"[/\\]|{EXTENSION}")
 _LONGEST_PATH = 4096
 
 
@@ -81,7 +81,7 @@ def _forward(paths: pl.Series) -> pl.Series:
 
 
 def _bare(paths: pl.Series) -> pl.Series:
-    return paths.str.replace(_EXTENSION, "")
+    return paths.str.replace(EXTENSION, "")
 
 
 def _last_parts(paths: pl.Series, count: int) -> pl.Series:
