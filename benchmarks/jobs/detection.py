@@ -39,13 +39,27 @@ def _lists(rows: int, scratch: Path, **settings: bool) -> Race:
         return abs(len(listing.read_text().splitlines()) / rows - 0.2) < 0.05
 
     def ours() -> None:
-        sk.freeze(out / "splits.json", root, **settings)
-        sk.export(out / "splits.json", root, lists=out)
+        sk.export(sk.freeze(out / "splits.json", root, **settings), root, lists=out)
+
+    def reading() -> int:
+        return sum(len(path.read_bytes()) > 0 for path in root.glob("*/*"))
+
+    def decoding() -> int:
+        for path in (root / "images").iterdir():
+            with Image.open(path) as image:
+                image.draft("L", (1, 1))
+                image.load()
+        return reading()
 
     def check(_: object) -> object:
         return is_a_fifth(out / "val.txt") and (has_peer or SKIPPED)
 
     race = Race(Contender(ours, check, lambda: shutil.rmtree(out, ignore_errors=True)))
+    race.limits["reading each file, on one core"] = Contender(reading, lambda files: files == 2 * rows)
+    if settings.get("near", True):
+        race.limits["and decoding each image at its smallest"] = Contender(
+            decoding, lambda files: files == 2 * rows
+        )
     if has_peer:
         # Its import would otherwise look up hosts, and write to the user's settings.
         os.environ.update(YOLO_OFFLINE="true", YOLO_VERBOSE="false", YOLO_CONFIG_DIR=str(scratch))

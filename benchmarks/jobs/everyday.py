@@ -30,10 +30,10 @@ def _starting_afresh(run: Callable[[], object], check: Callable[[object], object
     return Contender(run, check, reset)
 
 
-def _exporting(data: object, out: Path, **settings: str) -> Callable[[], object]:
+def _exporting(data: object, out: Path, by_manifest: bool = False, **settings: str) -> Callable[[], object]:
     def run() -> None:
-        sk.freeze(out / "splits.json", data, **settings)
-        sk.export(out / "splits.json", data, rows=out / "rows")
+        splits = sk.freeze(out / "splits.json", data, **settings)
+        sk.export(out / "splits.json" if by_manifest else splits, data, rows=out / "rows")
 
     return run
 
@@ -132,7 +132,7 @@ def _chat_shards(rows: int, scratch: Path) -> list[Path]:
     return paths
 
 
-def _chats(rows: int, scratch: Path, **settings: str) -> Race:
+def _chats(rows: int, scratch: Path, **settings: str | bool) -> Race:
     import datasets
     import pandas as pd
     from sklearn.model_selection import train_test_split
@@ -171,6 +171,11 @@ def everyday_chats(rows: int, scratch: Path) -> Race:
 @job("freeze and export, chats with no id", 2_000, 100_000, None, must=2)
 def everyday_chats_no_ids(rows: int, scratch: Path) -> Race:
     return _chats(rows, scratch, content="messages")
+
+
+@job("freeze, then export by the manifest, chats with no id", 2_000, 100_000, None, aim=2)
+def everyday_chats_by_manifest(rows: int, scratch: Path) -> Race:
+    return _chats(rows, scratch, by_manifest=True, content="messages")
 
 
 def _coco_file(rows: int, scratch: Path) -> Path:

@@ -159,6 +159,10 @@ def training_keras(rows, _):
         steps = EPOCHS * -(-len(train) // BATCH)
         return Contender(lambda: fit(model), lambda _: int(model.optimizer.iterations) == steps)
 
+    class Ready(keras.utils.PyDataset):
+        batches = tuple(for_keras.loader(train, data, **options).epoch(0))
+        __len__, __getitem__ = batches.__len__, batches.__getitem__
+
     def on_tf_data(model):
         batches = for_tensorflow.loader(train, data, **options)
         return model.fit(batches.repeat(), steps_per_epoch=len(batches), shuffle=False, **quiet)
@@ -166,5 +170,10 @@ def training_keras(rows, _):
     return Race(
         fitting(lambda model: model.fit(for_keras.loader(train, data, **options), **quiet)),
         {"fit(x, y)": fitting(lambda model: model.fit(*train.take(data), **options, **quiet))},
-        {"splitkeep's TensorFlow adapter": fitting(on_tf_data)},
+        {
+            "a PyDataset of batches that are made already": fitting(
+                lambda model: model.fit(Ready(), **quiet)
+            ),
+            "splitkeep's TensorFlow adapter": fitting(on_tf_data),
+        },
     )

@@ -6,7 +6,10 @@ from typing import Any, Literal
 
 from splitkeep._api.habits import teaching
 from splitkeep._api.load import load
+from splitkeep._base.errors import SplitkeepError
+from splitkeep._base.hints import Call, Hint, Option
 from splitkeep._base.inputs import ColumnSpec, PathLike
+from splitkeep._core.recipe import Recipe
 from splitkeep._export.job import Job, one_form
 from splitkeep._export.result import Export
 from splitkeep._input.arguments import read_arguments, settings_among, source_for
@@ -14,11 +17,12 @@ from splitkeep._input.opening import Data, open_data
 from splitkeep._manifest.recording import known_files
 from splitkeep._manifest.revisions import at_revision
 from splitkeep._results.manifest import Manifest, as_manifest
+from splitkeep._results.splits import Splits
 
 
 @teaching
 def export(
-    path: PathLike | Manifest,
+    path: PathLike | Manifest | Splits,
     data: Data | None = None,
     *,
     table: PathLike | None = None,
@@ -43,8 +47,9 @@ def export(
     """Writes the splits in one form. Run again, it replaces its own earlier files and touches no others.
 
     Args:
-        path: The manifest's path, or a `Manifest`.
+        path: The manifest's path, a `Manifest`, or the `Splits` that a call returned.
         data: The rows to export, which are checked for leaks as by `load`. By default, every pinned id.
+            With `Splits`, it is the very data that was split, and is not looked up again.
         table: A `.csv` or `.parquet` file for each id and its split.
         lists: A folder for `train.txt`, `val.txt`, ... of ids, or of the paths of a folder's examples.
         links: A folder for `train/`, `val/`, ... of symbolic links to the files.
@@ -77,6 +82,11 @@ def export(
     settings = settings_among(locals())
     places = {"table": table, "lists": lists, "links": links, "rows": rows, "copies": copies, "yolo": yolo}
     form, out = one_form(places)
+    if isinstance(path, Splits):
+        _refuse_lookups(
+            {**settings, "revision": revision, "unknown": None if unknown == "error" else unknown}
+        )
+        return Job(form, out, fold, root, raw, path._recipe or Recipe()).of_splits(path, _kept(data))
     manifest = as_manifest(path)
     job = Job(form, out, fold, root, raw, manifest._ledger.recipe)
     if data is None:
@@ -87,6 +97,17 @@ def export(
     if known_files(manifest._ledger) is None:
         source = source_for(source, read_arguments(source, settings), job.recipe)
     return job.of_data(data, source, partial(load, manifest, revision=revision, unknown=unknown, **settings))
+
+
+def _refuse_lookups(arguments: dict[str, Any]) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise SplitkeepError(
+                Hint(
+                    "{} says how rows are looked up in a manifest, and these are split already.", Option(name)
+                ),
+                Hint("Pass it to {} instead.", Call("load")),
+            )
 
 
 def _kept(values: Any) -> Any:

@@ -21,6 +21,7 @@ THREADS = min(max(os.cpu_count() or 1, 2), 4)
 NUMBERS_A_BLOCK = 2**16
 """Temporary arrays of this length stay in the cache, and their memory is used again."""
 _WORTH_THREADS = 4
+_NAME = "splitkeep"
 
 
 def blocks(count: int, step: int = NUMBERS_A_BLOCK) -> list[slice]:
@@ -32,10 +33,10 @@ def on_threads(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int = THREADS
 ) -> Iterator[Result]:
     """The results in order. They may be large, so the threads run only a little ahead."""
-    if len(tasks) < 2 or _is_called_back():
+    if len(tasks) < 2 or _is_in_a_pool():
         yield from map(work, tasks)
         return
-    pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
+    pool, pending = ThreadPoolExecutor(threads, _NAME), deque[Future[Result]]()
     try:
         for task in tasks:
             pending.append(pool.submit(work, task))
@@ -49,7 +50,7 @@ def on_threads(
 
 def each_block(work: Callable[[slice], Result], parts: Sequence[slice]) -> list[Result]:
     """The results in order. Each takes so little time that this thread helps, and none waits for a task."""
-    if len(parts) < _WORTH_THREADS or _is_called_back():
+    if len(parts) < _WORTH_THREADS or _is_in_a_pool():
         return list(map(work, parts))
     results: dict[int, Result] = {}
     waiting = enumerate(parts)
@@ -61,7 +62,7 @@ def each_block(work: Callable[[slice], Result], parts: Sequence[slice]) -> list[
         finally:
             deque(waiting, maxlen=0)  # a fault or an interrupt stops the others too
 
-    with ThreadPoolExecutor(THREADS - 1) as pool:
+    with ThreadPoolExecutor(THREADS - 1, _NAME) as pool:
         others = [pool.submit(run) for _ in range(THREADS - 1)]
         run()
     for other in others:
@@ -92,7 +93,10 @@ def by_blocks(
 
 def ahead(items: Generator[Result, None, None]) -> Generator[Result, None, None]:
     """The same items. Each is made on another thread, while the one before it is in use."""
-    pool = ThreadPoolExecutor(1)
+    if _is_in_a_pool():
+        yield from items
+        return
+    pool = ThreadPoolExecutor(1, _NAME)
     try:
         item = next(items, None)
         while item is not None:
@@ -104,6 +108,7 @@ def ahead(items: Generator[Result, None, None]) -> Generator[Result, None, None]
         items.close()
 
 
-def _is_called_back() -> bool:
-    """Whether a library's own thread runs this. One of Polars' must not wait for queries that need it."""
-    return isinstance(threading.current_thread(), threading._DummyThread)
+def _is_in_a_pool() -> bool:
+    """Ours already uses the cores, and a thread of Polars' would wait forever on queries that need it."""
+    thread = threading.current_thread()
+    return thread.name.startswith(_NAME) or isinstance(thread, threading._DummyThread)

@@ -34,3 +34,6 @@ class Origin:
     glance: Hashes | None = None
     """Of the values that the ids are digests of. It spares digesting them again to compare them."""
     order: RowOrder = RowOrder.CALLER
+    file: Any = None
+    """The `File` on this machine that the rows were read from, and its `stamp` from just before."""
+    stamp: Any = None

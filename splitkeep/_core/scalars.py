@@ -22,6 +22,10 @@ MISSING_TEXTS = ["", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "
 """What pandas reads as missing. The same cell may be text for another reader."""
 _BOOLEANS = {text: text.lower() for text in ("True", "TRUE", "False", "FALSE")}
 _TIMESTAMP = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(?:Z|\+00:?00)?$"
+_TEXT = pl.first().str
+_MAY_DIFFER = (
+    (_TEXT.len_bytes() != _TEXT.len_chars()) | _TEXT.contains("^[0-9]{4}-") | _TEXT.ends_with("T00:00:00")
+)
 
 
 def text_hash(text: str) -> np.uint64:
@@ -49,7 +53,7 @@ def scalar_hashes(column: pl.Series) -> Hashes:
     if dtype.is_float():
         return _numbers(column.cast(pl.Float64).to_numpy())
     if dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
-        return _or_missing(_integers(column.fill_null(0).to_numpy()), column)
+        return _or_missing(_integers(_filled(column, 0).to_numpy()), column)
     if dtype == pl.Boolean:
         is_true = column.fill_null(False).to_numpy()
         return _or_missing(np.where(is_true, text_hash("true"), text_hash("false")), column)
@@ -57,8 +61,12 @@ def scalar_hashes(column: pl.Series) -> Hashes:
         return _times(column)
     if dtype == pl.Binary:
         return _bytes(column)
-    texts = column.cast(pl.String)
+    texts = _filled(column.cast(pl.String), "")
     return _repeated_texts(texts) if _mostly_repeat(texts) else _texts(texts)
+
+
+def _filled(column: pl.Series, value: int | str) -> pl.Series:
+    return column.fill_null(value) if column.has_nulls() else column
 
 
 def _or_missing(hashes: Hashes, column: pl.Series) -> Hashes:
@@ -110,7 +118,7 @@ def _times(column: pl.Series) -> Hashes:
 def _bytes(column: pl.Series) -> Hashes:
     """Bytes that are UTF-8 are that text."""
     with suppress(pl.exceptions.PolarsError):
-        return _texts(column.cast(pl.String))
+        return _texts(_filled(column.cast(pl.String), ""))
     return _texts(pl.Series(list(map(_text_or_digest, column.fill_null(b"").to_list()))))
 
 
@@ -126,13 +134,12 @@ def _mostly_repeat(texts: pl.Series) -> bool:
 
 
 def _repeated_texts(texts: pl.Series) -> Hashes:
-    texts = texts.fill_null("")
     distinct = texts.unique()
     return np.asarray(_texts(distinct).take(texts.cast(pl.Enum(distinct)).to_physical().to_numpy()))
 
 
 def _texts(texts: pl.Series) -> Hashes:
-    texts = texts.fill_null("").str.strip_chars()
+    texts = texts.str.strip_chars()
     numbers = texts.cast(pl.Float64, strict=False)
     if numbers.null_count() == len(texts):
         return _words(texts)
@@ -154,9 +161,7 @@ def _texts(texts: pl.Series) -> Hashes:
 def _words(texts: pl.Series) -> Hashes:
     """Texts that are no numbers. Few can have another spelling, and only those are respelled."""
     hashes = hash_column(texts, 0)
-    text = pl.first().str
-    may_differ = (text.len_bytes() != text.len_chars()) | text.contains(r"^[0-9]{4}-|^.{10}T00:00:00$")
-    if len(rows := np.flatnonzero(texts.to_frame().select(may_differ).to_series().to_numpy())):
+    if len(rows := np.flatnonzero(texts.to_frame().select(_MAY_DIFFER).to_series().to_numpy())):
         plain = texts.gather(rows).str.normalize("NFC").str.replace(_TIMESTAMP, "${1}T${2}${3}")
         hashes[rows] = hash_column(plain.str.replace(r"^(.{10})T00:00:00$", "${1}"), 0)
     for spelling, meaning in _SYNONYMS.items():

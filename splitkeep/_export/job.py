@@ -12,6 +12,7 @@ from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.inputs import PathLike
 from splitkeep._base.paths import as_path
+from splitkeep._base.wording import brief
 from splitkeep._core.recipe import Recipe
 from splitkeep._export.ids import export_lists, export_table
 from splitkeep._export.members import Members, Sizes, members_of
@@ -26,9 +27,10 @@ from splitkeep._input.files.file import File
 from splitkeep._input.files.formats import FORMATS
 from splitkeep._input.files.parts import Stamp
 from splitkeep._input.folders.rows import Folder
-from splitkeep._input.opening import Data, Source
+from splitkeep._input.opening import Data, Source, as_table_set, open_data
 from splitkeep._input.parts import PartsTable
 from splitkeep._results.manifest import Manifest
+from splitkeep._results.matching import check_aligned
 from splitkeep._results.splits import Splits
 
 
@@ -43,9 +45,31 @@ class Job:
     """For `yolo`, how the manifest pairs a folder's files."""
 
     def of_manifest(self, manifest: Manifest) -> Export:
-        if self.form == "rows":
-            raise _no_table()
-        return self._write_ids_or_files(members_of(manifest, self.fold), folder=None)
+        return self._without_data(members_of(manifest, self.fold))
+
+    def of_splits(self, splits: Splits, data: Data | None) -> Export:
+        """`data` must be what was split. So it is not read a second time to find its rows' splits."""
+        if data is None:
+            return self._without_data(members_of(splits, self.fold))
+        rows = splits._rows
+        source = open_data(data)
+        if rows.origin.file is not None:
+            source = as_table_set(source, rows.origin.id_columns)
+        if isinstance(source, File):
+            if not source.is_local or source.stamp() != rows.origin.stamp:
+                raise _other_data(str(source))
+            return self._write_file(members_of(splits, self.fold), rows.origin.file, rows.origin.stamp)
+        if isinstance(source, pl.LazyFrame):
+            return self.of_splits(splits, source.collect())
+        if isinstance(source, Folder) and rows.files is None:
+            raise _other_data(brief(str(source.path)))
+
+        def checked(table: Data) -> Splits:
+            if not isinstance(source, Folder):
+                check_aligned(rows, table)
+            return splits
+
+        return self.of_data(data, source, checked)
 
     def of_data(self, data: Data, source: Source, split: Callable[[Data], Splits]) -> Export:
         """`source` is the opened data. This calls `split`, as the rows written must be those it saw."""
@@ -61,6 +85,11 @@ class Job:
         table: Any = source.collect() if isinstance(source, pl.LazyFrame) else data
         members = members_of(split(table), self.fold)
         return self._report(members, export_memory_rows(members, self.out, table))
+
+    def _without_data(self, members: Members) -> Export:
+        if self.form == "rows":
+            raise _no_table()
+        return self._write_ids_or_files(members, folder=None)
 
     def _write_file(self, members: Members, file: File, stamp: Stamp) -> Export:
         if self.form == "rows":
@@ -106,4 +135,11 @@ def one_form(places: Mapping[str, PathLike | None]) -> tuple[str, Path]:
 def _no_table() -> SplitkeepError:
     return SplitkeepError(
         Hint("{} needs one table as the data. For a folder, pass {}.", Option("rows"), Option("copies"))
+    )
+
+
+def _other_data(name: str) -> SplitkeepError:
+    return SplitkeepError(
+        f"These splits cannot be shown to be those of {name}: they come from other data, or it has changed "
+        "since, or it is in a bucket. Pass the manifest's path in their place, which looks each row up."
     )

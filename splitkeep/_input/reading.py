@@ -50,6 +50,7 @@ def read_rows(
     source: Source, binding: Binding, known_files: KnownFiles | None = None, reread: bool = False
 ) -> Reading:
     """`known_files` and `reread` say how much of a folder must be read."""
+    stamp = source.stamp() if isinstance(source, File) and source.is_local else None
     loaded, folder = _load(source, binding, known_files, reread)
     binding = loaded.binding
     recipe = binding.recipe if folder is None else folder.recipe
@@ -66,6 +67,7 @@ def read_rows(
     rows = replace(
         rows,
         links=links,
+        origin=rows.origin if stamp is None else replace(rows.origin, file=source, stamp=stamp),
         group_names={role: name for role, name in recipe.group_names.items() if role in links},
         classes=classes,
         repeats=loaded.repeats,

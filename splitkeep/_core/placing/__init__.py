@@ -17,7 +17,7 @@ from splitkeep._core.placing.refusals import (
     refuse_too_many_rows,
 )
 from splitkeep._core.placing.rounding import whole_rows
-from splitkeep._core.placing.singles import deal
+from splitkeep._core.placing.singles import deal, deal_around_groups
 from splitkeep._core.placing.units import Units, rows_by
 
 __all__ = ["Demands", "Goal", "place", "short_of_floor"]
@@ -42,15 +42,16 @@ def place(
         refuse_too_few_units(goal, unit_count, rows)
     refuse_floor(quotas)
 
-    has_single_rows = unit_count == rows
-    if has_single_rows and quotas.has_one_label_a_row:
-        table = whole_rows(quotas)
-        splits, sizes = deal(table, classes.codes, draws, units), table.sum(axis=0)
-    else:
+    splits = None
+    if quotas.has_one_label_a_row and unit_count == rows:
+        splits = deal(whole_rows(quotas), classes.codes, draws, units)
+    elif quotas.has_one_label_a_row:
+        splits = deal_around_groups(quotas, classes, draws, units, repeats)
+    if splits is None:
         gapless = units if is_used.all() else (np.cumsum(is_used) - 1)[units]
         splits = place_groups(quotas, Units.of(gapless, unit_count, draws, classes, repeats))[gapless]
-        sizes = np.bincount(splits, minlength=len(goal.names))
     if goal.is_first:
+        sizes = np.array([np.count_nonzero(splits == code) for code in range(len(goal.names))])
         refuse_empty_splits(goal, sizes, unit_count, len(classes))
     return splits
 

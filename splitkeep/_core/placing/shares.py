@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from splitkeep._base.arrays import Counts
+from splitkeep._base.arrays import Counts, Hashes
 
 PARTS = 10**9
 _MOST = 9 * PARTS
 """The largest amount that can be multiplied by `PARTS` in 64 bits."""
 _FITTING_ROUNDS = 8
 _FINENESS = 10**6
+
+
+def in_parts(draws: Hashes) -> Counts:
+    return (draws // np.uint64(2**64 // PARTS + 1)).astype(np.int64)
 
 
 def normalised(amounts: Counts) -> Counts:

@@ -8,7 +8,7 @@ import numpy as np
 from splitkeep._base.arrays import Codes, Counts, Hashes, Mask, Positions
 from splitkeep._base.sorting import order_of_codes, stable_order
 from splitkeep._core.classes import Classes
-from splitkeep._core.placing.shares import PARTS
+from splitkeep._core.placing.shares import in_parts
 
 _DENSE_ENOUGH = 4
 
@@ -42,7 +42,7 @@ class Units:
         cell_units = cells // len(classes)  # several times faster than `np.divmod`
         return Units(
             sizes=rows_by(row_units, repeats, count),
-            draws=(unit_draws // np.uint64(2**64 // PARTS + 1)).astype(np.int64),
+            draws=in_parts(unit_draws),
             by_draw=stable_order(unit_draws),
             class_count=len(classes),
             cell_units=cell_units,

@@ -1,7 +1,7 @@
 """Handing each row of a file to the stream of its split."""
 
 import codecs
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
@@ -10,7 +10,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from splitkeep._base.errors import SplitkeepError
-from splitkeep._base.threads import ahead
 from splitkeep._base.wording import brief, counted
 from splitkeep._input.files.asked import Layout, Wanted
 from splitkeep._input.files.stored import Stored
@@ -78,7 +77,7 @@ def copy_records(
     encoder = codecs.getincrementalencoder(parts[0].encoding_of(parts[0].start(4)))
     encoders = [encoder() for _ in dealer.streams]
     first = None
-    for records in ahead(_checked_records(records_of, parts, layout, wanted)):
+    for records in _checked_records(records_of, parts, layout, wanted):
         header = _ended(records.header) if first is None else ""
         first = first or records
         codes = dealer.next_codes(len(records.rows))
@@ -92,7 +91,7 @@ def _checked_records(
     parts: Sequence[Stored],
     layout: Layout,
     wanted: Wanted,
-) -> Generator[Records, None, None]:
+) -> Iterator[Records]:
     first = None
     for part in parts:
         with part.naming_faults():

@@ -185,6 +185,10 @@ class File:
         return self._parts().paths
 
     @property
+    def is_local(self) -> bool:
+        return all(isinstance(place, Path) for place in self._given)
+
+    @property
     def is_one_file(self) -> bool:
         """Only then do other tools see its rows in the same order."""
         return len(self.paths) == 1

@@ -95,9 +95,9 @@ def test_ids_that_are_digests_are_refused(spark, path):
         assign(spark.range(2), by=path)
 
 
-@pytest.mark.parametrize(("most_bytes", "join"), [(10**6, "BroadcastHashJoin"), (100, "SortMergeJoin")])
-def test_only_pins_that_fit_are_broadcast(spark, path, capsys, monkeypatch, most_bytes, join):
-    monkeypatch.setattr(_pins, "_MOST_BROADCAST_BYTES", most_bytes)
+@pytest.mark.parametrize(("most", "join"), [(100, "BroadcastHashJoin"), (99, "SortMergeJoin")])
+def test_only_pins_that_fit_are_broadcast(spark, path, capsys, monkeypatch, most, join):
+    monkeypatch.setattr(_pins, "_MOST_BROADCAST", most)
     expected = sk.freeze(path, range(100)).column().tolist()
     frame = assign(spark.range(100).toDF("row"), id="row", by=path)
     frame.explain()
@@ -112,3 +112,16 @@ def test_neither_partitions_nor_collations_change_a_freeze(spark, path):
     frame = frame.select(*(F.collate(name, "UNICODE_CI").alias(name) for name in table.columns))
     manifest = freeze(path.with_stem("other"), frame, group="key", stratify="label", lookalikes="new")
     assert manifest.digest == sk.read_manifest(path).digest
+
+
+def test_a_text_that_shares_only_its_first_hash_with_a_pin_is_unknown(spark, path, monkeypatch):
+    sk.freeze(path, list("abcde"))
+    first_seed, hashes = _pins.salt_seed(_pins._SALTS[0]), _pins.hash_column
+    monkeypatch.setattr(
+        _pins,
+        "hash_column",
+        lambda keys, seed: hashes(keys.replace("a", "z") if seed == first_seed else keys, seed),
+    )
+    frame = spark.sql("SELECT * FROM VALUES ('z'), ('b'), (NULL) AS keys(id)")
+    found = dict(assign(frame, id="id", by=path, unknown="exclude").collect())
+    assert found == {"z": None, "b": sk.read_manifest(path).lookup(["b"])[0], None: None}
