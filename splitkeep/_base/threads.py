@@ -21,6 +21,7 @@ THREADS = min(max(os.cpu_count() or 1, 2), 4)
 NUMBERS_A_BLOCK = 2**16
 """Temporary arrays of this length stay in the cache, and their memory is used again."""
 _WORTH_THREADS = 4
+_CACHE_BYTES = 2**24
 _NAME = "splitkeep"
 
 
@@ -89,6 +90,13 @@ def by_blocks(
         for part in parts[1:]:
             fill(part)
     return whole
+
+
+def gathered(values: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
+    """`values[places]`. Once the values outgrow the cache, each core waits for memory by itself."""
+    if values.nbytes < _CACHE_BYTES or places.ndim > 1:
+        return np.asarray(values[places])
+    return by_blocks(lambda part: values[places[part]], blocks(len(places)))
 
 
 def ahead(items: Generator[Result, None, None]) -> Generator[Result, None, None]:

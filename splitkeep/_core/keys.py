@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from splitkeep._base.arrays import Counts, Hashes, Mask, Positions
 from splitkeep._base.hashing import hash_column, salt_seed
 from splitkeep._base.sorting import sort_in_place, stable_order, text_order
-from splitkeep._base.threads import blocks, by_blocks
+from splitkeep._base.threads import blocks, by_blocks, each_block, gathered
 from splitkeep._base.wording import SHOWN, few
 
 Key = int | str | tuple[int | str, ...]
@@ -90,11 +91,11 @@ class Keys:
         if not len(rows):
             return NO_KEYS
         if self.are_integers:
-            return Keys(pl.Series(self.ranks[rows]), 1)
+            return Keys(pl.Series(gathered(self.ranks, rows)), 1)
         parts = self.integer_parts
         taken = Keys.of(self.values.gather(rows), parts if isinstance(parts, int) else parts[rows])
         if "ranks" in vars(self) and not taken.are_integers:  # hashes that are known need no second pass
-            vars(taken)["ranks"] = self.ranks[rows]
+            vars(taken)["ranks"] = gathered(self.ranks, rows)
         return taken
 
     def sort_order(self) -> Positions:
@@ -212,7 +213,7 @@ class Index:
 
     def per_row(self, per_key: NDArray[Any], absent: int) -> NDArray[Any]:
         """Each row's value of `per_key`, and `absent` for a row with no key."""
-        return np.append(per_key, np.asarray(absent, per_key.dtype))[self.codes]
+        return gathered(np.append(per_key, np.asarray(absent, per_key.dtype)), self.codes)
 
     def per_key(self, reduce: np.ufunc, per_row: NDArray[Any], start: int) -> NDArray[Any]:
         """Each key's rows of `per_row`, reduced from `start`."""
@@ -265,17 +266,26 @@ def _sorted_index(keys: Keys) -> Index:
         order = by_hash_and_text.sort("rank", "text")["row"].to_numpy()
         ordered = keys.take(order)
         is_first = ordered.values.ne_missing(ordered.values.shift()).to_numpy()
-    codes = np.empty(len(keys), np.int64)
-    last = -1
-    for part in blocks(len(keys)):
-        numbers = is_first[part].cumsum() + last
-        codes[order[part]], last = numbers, numbers[-1]
+    codes = _numbered(order, is_first)
     if isinstance(keys.integer_parts, int):
         return Index(ordered.take(is_first), codes)
     # A key that came both as 7 and as "7" gets one type, whichever row was first.
     parts = np.maximum.reduceat(ordered.parts_by_key, np.flatnonzero(is_first))
     distinct = Keys.of(ordered.values.filter(is_first), parts)
     return distinct.index.take(codes) if distinct.are_integers else Index(distinct, codes)
+
+
+def _numbered(order: Positions, is_first: Mask) -> Positions:
+    """Each row's number among the distinct keys. `is_first` is for the rows in `order`."""
+    codes, parts = np.empty(len(order), np.int64), blocks(len(order))
+    firsts = accumulate((np.count_nonzero(is_first[part]) for part in parts), initial=-1)
+    before = {part.start: last for part, last in zip(parts, firsts, strict=False)}
+
+    def fill(part: slice) -> None:
+        codes[order[part]] = is_first[part].cumsum() + before[part.start]
+
+    each_block(fill, parts)
+    return codes
 
 
 def _find_by_join(held: pl.Series, wanted: pl.Series) -> Positions:

@@ -59,9 +59,12 @@ class Lottery:
         self.bounds = np.cumsum(weights[self._entrants] / weights.max())
 
     def draw(self, epoch: int, seed: int) -> Positions:
-        fractions = (keyed(_slots(len(self.bounds)), epoch, seed, Use.DRAWS) >> np.uint64(11)) * 2.0**-53
-        winners: Positions = np.searchsorted(self.bounds, fractions * self.bounds[-1], side="right")
-        return self._entrants[winners]
+        draws = keyed(_slots(len(self.bounds)), epoch, seed, Use.DRAWS)
+        rising = stable_order(draws)  # a search in this order stays in the cache
+        fractions = (draws[rising] >> np.uint64(11)) * 2.0**-53
+        winners = np.empty_like(rising)
+        winners[rising] = self._entrants[np.searchsorted(self.bounds, fractions * self.bounds[-1], "right")]
+        return winners
 
 
 def bucketed(order: Positions, grades: Hashes, bucket_size: int, epoch: int, seed: int) -> Positions:

@@ -52,11 +52,16 @@ def respelled(old: Keys, new: Keys) -> list[tuple[str, str]]:
     return pairs.select("old", "new").collect(engine="streaming").rows()
 
 
+def have_twins(keys: Keys) -> bool:
+    """Whether two of these distinct keys have one form."""
+    return not keys.are_integers and (found := forms(keys)).has_repeats(found.hashes())
+
+
 def twins(keys: Keys) -> list[tuple[str, str]]:
     """Two spellings of each form that several of these distinct keys have."""
-    if keys.are_integers or not (found := forms(keys)).has_repeats(found.hashes()):
+    if not have_twins(keys):
         return []
-    spellings = pl.DataFrame({"key": keys.values, "form": found.values}).group_by("form")
+    spellings = pl.DataFrame({"key": keys.values, "form": forms(keys).values}).group_by("form")
     pairs = spellings.agg(first=pl.min("key"), last=pl.max("key")).filter(pl.col("first") != pl.col("last"))
     return pairs.select("first", "last").rows()
 

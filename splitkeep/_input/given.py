@@ -22,7 +22,7 @@ from splitkeep._core.keys import ABSENT, Keys
 from splitkeep._core.pins import NEW
 from splitkeep._core.ratios import check_names, refuse_two_spellings_of_names
 from splitkeep._core.rows import Rows
-from splitkeep._core.spelling import by_form, with_spellings
+from splitkeep._core.spelling import by_form, have_twins, with_spellings
 from splitkeep._input.arguments import read_arguments, source_for
 from splitkeep._input.binding import bind
 from splitkeep._input.files.file import File
@@ -74,8 +74,9 @@ def read_given(
         check_names(names)
         splits[unassigned] = names.index(rest)
     ids = rows.ids.index
-    have_spellings = not (ids.keys.are_integers or rows.ids_are_contents or reading.recipe.id is None)
-    if have_spellings and settings.get("lookalikes") != "new":
+    have_spellings = not (rows.ids_are_contents or reading.recipe.id is None)
+    distinct = rows.ids if len(ids.keys) == len(rows) else ids.keys  # texts are read faster as they lie
+    if have_spellings and settings.get("lookalikes") != "new" and have_twins(distinct):
         ids = by_form(ids)
     return GivenSplit(reading.recipe, rows, names, splits, overlaps, ids), reading
 

@@ -108,12 +108,12 @@ class _Lines:
 
     def _column(self, path: FieldPath, texts: pl.Series | None) -> pl.Series:
         """Polars spells a nested value as text, so what starts with a bracket may or may not be one."""
-        if texts is not None and not (texts.str.starts_with("[") | texts.str.starts_with("{")).any():
-            return texts.to_frame().select(stripped(pl.first())).to_series()
+        if texts is not None and (self.openings.max() <= 1 or not _start_with_a_bracket(texts)):
+            return _stripped(texts)
         values = _values(self.objects, path)
         types = set(map(type, values)) - {type(None)}
         if texts is not None and not types & _NESTED:
-            return texts.to_frame().select(stripped(pl.first())).to_series()
+            return _stripped(texts)
         if types == {list} and not _are_deep(values):
             return self._parsed({path}, pl.List(pl.String))[path]
         return pl.Series(values, dtype=pl.Object)
@@ -148,6 +148,14 @@ class _Lines:
             if is_too_deep(line.encode()):
                 raise SplitkeepError(f"line {number:,} {TOO_DEEP}")
             _object(number, line)
+
+
+def _start_with_a_bracket(texts: pl.Series) -> bool:
+    return (texts.str.starts_with("[") | texts.str.starts_with("{")).any()
+
+
+def _stripped(texts: pl.Series) -> pl.Series:
+    return texts.to_frame().select(stripped(pl.first())).to_series()
 
 
 def _whole_lines(decoder: msgspec.json.Decoder[Any], raw: bytes, count: int) -> list[Any] | None:

@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import chain, pairwise
 from typing import Any
 
@@ -26,7 +26,9 @@ MAX_BYTES = 1 << 30
 
 _WORTH_A_QUERY = 200
 """Keys in a block. Daily revisions make many blocks that are smaller."""
-_dump = partial(json.dumps, ensure_ascii=False)
+_dump = json.JSONEncoder(ensure_ascii=False).encode
+_dump_lines = json.JSONEncoder(ensure_ascii=False, separators=(",\n", ":")).encode
+_dump_parted = json.JSONEncoder(ensure_ascii=False, separators=("\0", ":")).encode
 
 
 def encode(header: Header, tables: Tables) -> Pieces:
@@ -114,13 +116,11 @@ def _plain_lines(keys: Keys, rows: Positions) -> Pieces | None:
 def _escaping(keys: Keys) -> Callable[[slice], str]:
     values = keys.to_list()
     if not keys.are_composite:
-        return lambda rows: _dump(values[rows], separators=(",\n", ":"))[1:-1]
+        return lambda rows: _dump_lines(values[rows])[1:-1]
     if set(map(type, values)) != {tuple}:
         return lambda rows: ",\n".join(map(_dump, values[rows]))
     # JSON escapes a NUL within a key, so a raw one can stand for the commas until they are told apart.
-    return lambda rows: (
-        _dump(values[rows], separators=("\0", ":"))[1:-1].replace("]\0[", "],\n[").replace("\0", ", ")
-    )
+    return lambda rows: _dump_parted(values[rows])[1:-1].replace("]\0[", "],\n[").replace("\0", ", ")
 
 
 def _utf8(text: str) -> bytes:
