@@ -10,12 +10,14 @@ import xxhash
 from splitkeep._base.arrays import Hashes
 from splitkeep._base.errors import SplitkeepError
 from splitkeep._base.hints import Hint, Option
+from splitkeep._base.threads import blocks
 
 Salt = int | str
 
 _LARGEST_SALT = 10**4000  # Python spells out no integer of many more digits
 _SPARK_SEED = 42
 _WORTH_THREADS = 100_000
+_KEYS_A_QUERY = 2**22
 
 
 def salt_seed(salt: Salt) -> int:
@@ -42,8 +44,13 @@ def hash_expression(keys: pl.Expr, seed: int) -> pl.Expr:
 
 
 def hash_column(keys: pl.Series, seed: int) -> Hashes:
-    # NumPy joins the chunks into huge pages, in a third of the time that Polars takes.
-    return np.concatenate([chunk.to_numpy() for chunk in evaluate(keys, _hash_of_first(seed)).get_chunks()])
+    """Polars holds only a piece at a time, since its memory is far slower to get than NumPy's huge pages."""
+    hashes, start = np.empty(len(keys), np.uint64), 0
+    for part in blocks(len(keys), _KEYS_A_QUERY):
+        for chunk in evaluate(keys[part], _hash_of_first(seed)).get_chunks():
+            hashes[start : start + len(chunk)] = chunk.to_numpy()
+            start += len(chunk)
+    return hashes
 
 
 @functools.lru_cache(maxsize=64)
