@@ -97,7 +97,7 @@ class Loaded:
         are_ours = isinstance(self.source, File) or all(isinstance(field, list | range) for field in fields)
         if keys.are_integers and not are_ours:  # Polars and Arrow share a NumPy array's memory
             return replace(keys, values=pl.Series(keys.ranks.copy()))
-        return replace(keys, values=keys.values.clone())
+        return replace(keys, values=keys.values.rechunk())
 
 
 def _is_empty(values: Any) -> bool:

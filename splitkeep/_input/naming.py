@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -18,7 +19,7 @@ from splitkeep._base.foreign.tables import Table
 from splitkeep._base.foreign.taking import length, take_from
 from splitkeep._base.hints import Hint, Option
 from splitkeep._base.wording import few, listed
-from splitkeep._core.identity import row_numbers
+from splitkeep._core.identity import integer_ids, row_numbers
 from splitkeep._core.key_rules import read_keys
 from splitkeep._core.keys import Keys
 from splitkeep._input.arguments import Field, Fields, is_own_column
@@ -76,7 +77,11 @@ def no_id_error(source: Table | File) -> SplitkeepError:
     names = source.parts.shared_names if isinstance(source, PartsTable) else first.unique_names
     heads = _heads(source, first, names)
     return _no_id_error(
-        [name for name in names if _could_be_ids(heads[name]) and _names_each_row(source, name)]
+        [
+            name
+            for name in names
+            if _could_be_ids(heads[name]) and _names_each_row(source, _whole_column(source, name))
+        ]
     )
 
 
@@ -98,10 +103,11 @@ def _all_columns(source: Table | File, first: Table, binding: Binding) -> tuple[
     others = [name for name in names if name not in left_out | keys]
     heads = _heads(source, first, others)
     candidates = [name for name, head in heads.items() if _could_be_ids(head)]
-    if usable := [name for name in candidates if _names_each_row(source, name)]:
+    whole = cache(partial(_whole_column, source))
+    if usable := [name for name in candidates if _names_each_row(source, whole(name))]:
         raise _no_id_error(usable)
     may_count = (name for name, head in heads.items() if name in candidates or _counts_up(head))
-    left_out |= {name for name in may_count if _only_counts(_whole_column(source, name))}
+    left_out |= {name for name in may_count if _only_counts(whole(name))}
     if not (chosen := tuple(name for name in names if name in keys or name not in left_out)):
         raise _no_id_error([])
     return chosen
@@ -147,9 +153,9 @@ def _are_measures_or_prose(texts: pl.Series) -> bool:
     return bool(texts.to_frame().select((is_fraction | is_prose).mean() >= 0.5).item())
 
 
-def _names_each_row(source: Table | File, name: str) -> bool:
+def _names_each_row(source: Table | File, column: Column) -> bool:
     """Parts may share ids, which is then a leak to report."""
-    if (keys := _as_keys(_whole_column(source, name))) is None:
+    if (keys := _as_keys(column)) is None:
         return False
     parts = [keys]
     if isinstance(source, PartsTable):
@@ -182,7 +188,9 @@ def _whole_column(source: Table | File, name: str) -> Column:
 
 def _as_keys(values: object) -> Keys | None:
     with suppress(SplitkeepError):
-        return read_keys(values, "id")
+        keys = read_keys(values, "id")
+        numbers = integer_ids(keys) if len(keys) else None  # which are compared far faster than their texts
+        return keys if numbers is None else Keys(pl.Series(numbers), 1)
     return None
 
 
