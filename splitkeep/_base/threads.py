@@ -92,7 +92,7 @@ def by_blocks(
     return whole
 
 
-def gathered(values: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
+def taken_at(values: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
     """`values[places]`. Once the values outgrow the cache, each core waits for memory by itself."""
     if values.nbytes < _CACHE_BYTES or places.ndim > 1:
         return np.asarray(values[places])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from splitkeep._base.arrays import Counts, Hashes, Mask, Positions
 from splitkeep._base.hashing import hash_column, salt_seed
 from splitkeep._base.sorting import sort_in_place, stable_order, text_order
-from splitkeep._base.threads import blocks, by_blocks, each_block, gathered
+from splitkeep._base.threads import blocks, by_blocks, each_block, taken_at
 from splitkeep._base.wording import SHOWN, few
 
 Key = int | str | tuple[int | str, ...]
@@ -91,11 +91,11 @@ class Keys:
         if not len(rows):
             return NO_KEYS
         if self.are_integers:
-            return Keys(pl.Series(gathered(self.ranks, rows)), 1)
+            return Keys(pl.Series(taken_at(self.ranks, rows)), 1)
         parts = self.integer_parts
         taken = Keys.of(self.values.gather(rows), parts if isinstance(parts, int) else parts[rows])
         if "ranks" in vars(self) and not taken.are_integers:  # hashes that are known need no second pass
-            vars(taken)["ranks"] = gathered(self.ranks, rows)
+            vars(taken)["ranks"] = taken_at(self.ranks, rows)
         return taken
 
     def sort_order(self) -> Positions:
@@ -213,7 +213,7 @@ class Index:
 
     def per_row(self, per_key: NDArray[Any], absent: int) -> NDArray[Any]:
         """Each row's value of `per_key`, and `absent` for a row with no key."""
-        return gathered(np.append(per_key, np.asarray(absent, per_key.dtype)), self.codes)
+        return taken_at(np.append(per_key, np.asarray(absent, per_key.dtype)), self.codes)
 
     def per_key(self, reduce: np.ufunc, per_row: NDArray[Any], start: int) -> NDArray[Any]:
         """Each key's rows of `per_row`, reduced from `start`."""

@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 
-from splitkeep._base.threads import THREADS, ahead, blocks, by_blocks, each_block, gathered, on_threads
+from splitkeep._base.threads import THREADS, ahead, blocks, by_blocks, each_block, on_threads, taken_at
 
 
 @pytest.mark.parametrize("count", [0, 1, 7, 100])
@@ -42,5 +42,5 @@ def test_what_is_read_ahead_is_closed_with_its_reader():
 def test_a_gather_from_many_values():
     values = np.arange(2**21 + 1)
     places = np.random.default_rng(0).integers(-len(values), len(values), 500_000)
-    assert np.array_equal(gathered(values, places), values[places])
-    assert not len(gathered(values, places[:0]))
+    assert np.array_equal(taken_at(values, places), values[places])
+    assert not len(taken_at(values, places[:0]))
