@@ -9,7 +9,8 @@ TEXTS_A_BLOCK = 2**15
 
 
 def joined_bytes(texts: pl.Series, separator: str = "") -> NDArray[np.uint8]:
-    return np.frombuffer(texts.str.join(separator).cast(pl.Binary).item(), np.uint8)
+    counted = texts.slice(0, len(texts))  # until then, Polars 1.36 miscounts a constant column, and panics
+    return np.frombuffer(counted.str.join(separator).cast(pl.Binary).item(), np.uint8)
 
 
 def rows_as_binary(rows: NDArray[np.uint8]) -> pl.Series:

@@ -213,3 +213,9 @@ def test_many_new_variants_of_a_pinned_row_all_follow_it(path):
     table = pl.DataFrame({"id": [f"v{n}" for n in range(220)], "x": vectors})
     first = sk.freeze(path, table[:20], id="id", near="x", similarity=0.9, ratios=HALVES)
     assert set(sk.freeze(path, table).column()[20:]) == {first.column()[0]}
+
+
+def test_a_text_that_every_row_has_is_one_unit(path):
+    table = pl.select(id=pl.int_range(200)).with_columns(text=pl.lit("the same nine words in each row of it"))
+    with pytest.raises(sk.SplitkeepError, match="200 rows into only 1 unit"):
+        sk.freeze(path, table, id="id", near="text")

@@ -8,6 +8,7 @@ import polars as pl
 
 from splitkeep._base.arrays import Hashes, Mask, Positions
 from splitkeep._base.hashing import hash_column, mix
+from splitkeep._base.joining import joined_bytes
 
 _WINDOW_BYTES = 5
 _GAP = "\0" * _WINDOW_BYTES
@@ -80,8 +81,8 @@ def _letters(texts: pl.Series) -> bytes:
         folded = texts.gather(special).str.normalize("NFKC").str.to_uppercase().str.to_lowercase()
         folded = folded.str.replace_all("ς", "σ", literal=True)  # noqa: RUF001
         texts = texts.clone().scatter(special, folded.str.replace_all(_IGNORED_BEYOND_ASCII, ""))
-    joined: str = texts.str.join(_GAP).item()
-    return f"{_GAP}{joined}{_GAP}".encode().translate(_LOWER_CASE, _IGNORED_ASCII)
+    gap = _GAP.encode()
+    return b"".join([gap, joined_bytes(texts, _GAP).data, gap]).translate(_LOWER_CASE, _IGNORED_ASCII)
 
 
 def _sample(texts: pl.Series) -> pl.Series:
